@@ -1,0 +1,1 @@
+"""Users, clients, projects, grants, NDAs, tokens and the audit log."""

@@ -1,0 +1,1 @@
+"""Plumbing with no domain in it."""

@@ -1,0 +1,1 @@
+"""Admission, tiers, availability and earnings."""

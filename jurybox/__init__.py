@@ -1,0 +1,1 @@
+"""Settings, URLs, the command line, the demo, and pages that span apps."""

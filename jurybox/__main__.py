@@ -1,0 +1,3 @@
+from jurybox.cli import main
+
+main()

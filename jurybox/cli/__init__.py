@@ -1,0 +1,21 @@
+"""The `jurybox` command. Command modules import Django, NumPy and the like inside the command, so help is quick."""
+
+import sys
+
+import click
+
+from core.errors import RuleError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="jurybox")
+def jurybox() -> None:
+    """Expert crowdtesting of AI coding agents, from real tasks to audited datasets."""
+
+
+def main() -> None:
+    try:
+        jurybox(prog_name="jurybox")
+    except RuleError as refusal:
+        click.echo(f"Error: {refusal.message}", err=True)
+        sys.exit(2)

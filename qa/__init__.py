@@ -1,0 +1,1 @@
+"""Agreement, adjudication, verdicts and the gate."""

@@ -1,0 +1,1 @@
+"""Dataset builds and the client portal."""

@@ -1,0 +1,1 @@
+"""Rubrics, judgments and the workbench."""

@@ -1,0 +1,1 @@
+"""Pure NumPy, SciPy and pandas. No Django."""

@@ -1,0 +1,1 @@
+"""Arms, studies, rounds, tasks, runs and routing."""

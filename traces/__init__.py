@@ -1,0 +1,1 @@
+"""Trace readers, storage, redaction, blinding and the viewer."""
