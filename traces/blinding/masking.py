@@ -93,12 +93,16 @@ def _everyday_words(text: str, folded: str) -> Iterator[Span]:
         for match in re.finditer(word + r"(?![a-z_])", folded) if word in folded else ():
             start, end = match.span()
             before, after = text[max(0, start - 16) : start], text[end : end + 2]
-            if after.startswith("/") and re.search(r"(?<![\w)\]])\.\Z", before):
+            if _is_dot_folder(before, after):
                 yield start - 1, end
             elif after.startswith("/") and _BEFORE_BRANCH.search(before):
                 yield start, end
             elif text[start:end].istitle() and word != "continue" and _is_in_sentence(before, after):
                 yield start, _end_of_name(folded, end)
+
+
+def _is_dot_folder(before: str, after: str) -> bool:
+    return bool(re.search(r"(?:^|[\s/\\\"'`(])\.\Z", before) and re.match(r"[/\\\r\n\"'`]|\Z", after))
 
 
 def _is_in_sentence(before: str, after: str) -> bool:
@@ -108,7 +112,7 @@ def _is_in_sentence(before: str, after: str) -> bool:
 
 def _names(text: str, folded: str, names: tuple[str, ...]) -> Iterator[Span]:
     for cue, pattern, is_whole_word in _name_patterns(names):
-        if cue not in folded:
+        if cue not in folded or (not cue and text.isascii()):
             continue
         for match in pattern.finditer(folded if cue else text):
             start, end = match.span()

@@ -18,7 +18,8 @@ WHOLE_WORDS = _listed(
     magistral, llama, meta llama, codellama, gemma, nemotron, deepmind, google ai, vertex ai, azureai, amazon q,
     amazon nova, aws bedrock, amazon bedrock, o1 mini, o1 preview, o1 pro, o3 mini, o3 pro, o4 mini, aider, cline,
     roo code, roo cline, kilo code, opencode, swe agent, mini swe agent, swe rex, windsurf, devin, kiro, trae, qoder,
-    codebuddy, antigravity, all-hands.dev, all-hands-ai, inspect_ai, terminus 2, saoudrizwan, rooveterinaryinc,
+    codebuddy, github copilot, google gemini, 通义千问, 通义灵码, 深度求索, 智谱, 豆包, 文心一言, 月之暗面,
+    antigravity, all-hands.dev, all-hands-ai, inspect_ai, terminus 2, saoudrizwan, rooveterinaryinc,
     cursor agent, cursor ide, cursor cli, cursor ai, cursor.com, cursor.sh, continue.dev, ampcode, augment code,
     agents.md, agent.md, agents.override.md, .cursorrules, .cursorignore, .clinerules, .clineignore, .roorules,
     .roomodes, .rooignore, .windsurfrules, .goosehints, .aiderignore"""

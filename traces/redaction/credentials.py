@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from traces.redaction.findings import MARKER_START, Finding, RemovalKind
 
 _QUOTED = r"""(?P<quote>\\{0,3}["'])(?P<quoted>[^\r\n]{0,4096}?)(?<!\\)(?P=quote)"""
-_BARE = r"""(?P<bare>(?:[^\s"'`\\]|\\(?![nrt"'\\])){1,4096}+)"""
+# A bare value ends where the next parameter of a query or a connection string starts.
+_BARE = r"""(?P<bare>(?:[^\s"'`\\&;，。；]|[&;](?![\w-]{1,40}+=)|\\(?![nrt"'\\])){1,4096}+)"""
 _VALUE = re.compile(f"{_QUOTED}|[\"']?{_BARE}")
 
 # One pattern for each stem, because a pattern that starts with a literal is searched for far faster.
 _STEMS = ("pass(?:word|wd|phrase)?", "pwd", "secret", "token", "key(?:[_-](?:base|data))?", "auth", "credentials?")
 _STAGE = r"(?:_?\d{1,2}|_(?:prod|production|dev|staging|test|live|old|new))?"
 _SEPARATOR = r"""(?:\\{0,3}["']\]?)?(?:: ?(?:str|string)(?= ?=))?([ \t]{0,40}+(?::=|=>|=(?!=)|:(?!:))[ \t]{0,40}+|>)"""
-_ASSIGNMENTS = [re.compile(stem + _STAGE + _SEPARATOR) for stem in _STEMS]
+_ASSIGNMENTS = [(re.split(r"\W", stem)[0], re.compile(stem + _STAGE + _SEPARATOR)) for stem in _STEMS]
 _NAME_CHARACTERS = re.compile(r"[\w-]*", re.ASCII)
 _PASSWORD_NAME = re.compile(rf"(?:password|passwd|passphrase|(?<![a-z])(?:db)?pass|[_-]pwd|secret){_STAGE}$")
 _TOKEN_NAME = re.compile(
@@ -37,47 +38,71 @@ _EXPRESSION = re.compile(r"[&*!@:]?[A-Za-z_$][\w$]*+(?:[(\[<]|(?:\??\.|::|->)[A-
 _IDENTIFIER = re.compile(r"[&*!]?[A-Za-z_-]+")
 _CONSTANT = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+")
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,14}+\d{0,3}+[_.:/-]?)++")
+_VERSIONED_NAME = re.compile(r"(?:[a-z]{2,14}[_.:-])+v\d{1,2}")
+_NAMES_A_SECRET = re.compile("pass|secret|token|key", re.I)
 _LINE_END = re.compile(r"[ \t]{0,40}(?:[\r\n#]|\\n|\Z)")
 
 _URL_PASSWORD = re.compile(r"""://[^\s/:@"'\\]{0,128}+:([^\s/"'\\]{1,256})@(?=[\w\[$<{])""")
+_URL_TOKEN = re.compile(r"://([A-Za-z0-9]{32,256}+)(?::(?:x-oauth-basic)?)?@")
+_IN_A_SENTENCE = (
+    re.compile(r"""assword is:? ["'`]?([^\s"'`]{5,128}[^\s"'`.,;)])"""),
+    re.compile(r"""密码[是为]?[:：]? ?["'`]?([!#-&*-_a-~]{6,128})"""),
+)
 _HEADERS = (
     re.compile(r"bearer[ \t]{1,8}([\w.~+/-]{12,}+=*)(?![(\[])"),
     re.compile(r"""authorization[\\"'\]]{0,5} ?[:=,] ?[\\"']{0,4}(?:basic|bearer|token) ([\w.~+/-]{6,}+=*)"""),
 )
 _HEADER_VALUE = re.compile(r"(?:basic|bearer|token) (\S{6,})", re.I)
 _COOKIE = re.compile(r"""cookie: ([\w.-]{1,64}=[^\r\n"'\\]{12,})""")
-_FLAGS = (
-    re.compile(r"--(?:[a-z]{1,12}-){0,2}(?:password|passwd|pass|passphrase|secret|token|api-?key|secret-key) (?!-)"),
-    re.compile(r"mysql(?:dump|admin)? (?:[^\n|;&]{0,160}? )?(?-i:-p)(?![\s\d])"),
-    re.compile(r"sshpass -p ?"),
-    re.compile(r"docker login (?:[^\n|;&]{0,160}? )?-p "),
-    re.compile(r"redis-cli (?:[^\n|;&]{0,160}? )?-a "),
-    re.compile(r"""curl (?:[^\n|;&]{0,200}? )?(?:-u ?|--user[ =])["']?[^\s:"']{1,80}:"""),
-    re.compile(r"login [^\s]{1,80}\s{1,12}password (?=\S{4,200}[ \t]{0,8}(?:[\r\n]|\Z))"),
-)
+# By the literal that each starts with.
+_FLAGS = {
+    cue: re.compile(cue + rest)
+    for cue, rest in {
+        "--": r"(?:[a-z]{1,12}-){0,2}(?:password|passwd|pass|passphrase|secret|token|api-?key|secret-key) (?!-)",
+        "mysql": r"(?:dump|admin)? (?:[^\n|;&]{0,160}? )?-p(?!\s)",
+        "sshpass": r" -p ?",
+        "docker login ": r"(?:[^\n|;&]{0,160}? )?-p ",
+        "redis-cli ": r"(?:[^\n|;&]{0,160}? )?-a ",
+        "curl ": r"""(?:[^\n|;&]{0,200}? )?(?:-u ?|--user[ =])["']?[^\s:"']{1,80}:""",
+        "machine ": r"\S{1,200}\s{1,12}login \S{1,80}\s{1,12}password ",
+    }.items()
+}
 
 
 def find_credentials(text: str, folded: str) -> Iterator[Finding]:
     yield from _find_assignments(text, folded)
-    for match in _URL_PASSWORD.finditer(text):
-        if not _is_placeholder(match[1]):
-            yield _finding(match.span(1), RemovalKind.PASSWORD, "in a URL")
-    for pattern in _HEADERS:
-        for match in pattern.finditer(folded):
-            value = text[slice(*match.span(1))]
-            if not (_is_placeholder(value) or _is_name(value)):
-                yield _finding(match.span(1), RemovalKind.TOKEN, "in an Authorization header")
-    for match in _COOKIE.finditer(folded):
-        if not _PLACEHOLDER.search(match[1]) and MARKER_START not in text[slice(*match.span(1))]:
-            yield _finding(match.span(1), RemovalKind.TOKEN, "in a Cookie header")
-    for pattern in _FLAGS:
-        position = 0
-        while (flag := pattern.search(text, position)) is not None:
+    yield from _find_in_commands(text)
+    if "@" in text and "://" in text:
+        for pattern, kind in (_URL_PASSWORD, RemovalKind.PASSWORD), (_URL_TOKEN, RemovalKind.TOKEN):
+            for match in pattern.finditer(text):
+                if not _is_placeholder(match[1]):
+                    yield _finding(match.span(1), kind, "in a URL")
+    if "password is" in folded or "密" in text:
+        for pattern in _IN_A_SENTENCE:
+            for match in pattern.finditer(text):
+                if _looks_random(match[1]) and not _is_placeholder(match[1]):
+                    yield _finding(match.span(1), RemovalKind.PASSWORD, "in a sentence")
+    if "bearer" in folded or "authorization" in folded:
+        for pattern in _HEADERS:
+            for match in pattern.finditer(folded):
+                value = text[slice(*match.span(1))]
+                if not (_is_placeholder(value) or _is_name(value)):
+                    yield _finding(match.span(1), RemovalKind.TOKEN, "in an Authorization header")
+    if "cookie: " in folded:
+        for match in _COOKIE.finditer(folded):
+            if not _PLACEHOLDER.search(match[1]):
+                yield _finding(match.span(1), RemovalKind.TOKEN, "in a Cookie header")
+
+
+def _find_in_commands(text: str) -> Iterator[Finding]:
+    for cue, pattern in _FLAGS.items():
+        position = text.find(cue)
+        while position >= 0 and (flag := pattern.search(text, position)):
             position = flag.end()
             if argument := _VALUE.match(text, position):
                 position = argument.end()
                 group = "quoted" if argument["quote"] else "bare"
-                is_prose = group == "bare" and flag[0].startswith("--") and _is_prose(text, argument)
+                is_prose = group == "bare" and cue == "--" and _is_prose(text, argument)
                 if not (is_prose or _is_placeholder(argument[group])):
                     yield _finding(argument.span(group), RemovalKind.PASSWORD, "in a command")
 
@@ -92,16 +117,27 @@ def find_named_value(name: str, value: str) -> Iterator[Finding]:
 
 
 def _find_assignments(text: str, folded: str) -> Iterator[Finding]:
-    for pattern in _ASSIGNMENTS:
-        position = 0
-        while (match := pattern.search(folded, position)) is not None:
-            position = match.end()
-            name, before = _name_ending_at(text, match)
-            if (kind := _kind_of(name)) is None:
+    for cue, pattern in _ASSIGNMENTS:
+        position = folded.find(cue)
+        while position >= 0 and (stem := pattern.search(folded, position)):
+            position = stem.end()
+            name, before = _name_ending_at(text, stem)
+            kind = RemovalKind.TOKEN if name == "key" and before in ("?", "&") else _kind_of(name)
+            if kind is None or _is_other_colon(text, stem, name) or not (value := _VALUE.match(text, position)):
                 continue
-            if span := _assigned_secret(text, position, kind, name, before, separator=match[1]):
+            if span := _assigned_secret(value, kind, name, before, separator=stem[1]):
                 position = span[1]
                 yield _finding(span, kind, f"after {name}" if _IDENTIFIER.fullmatch(name) else "in a setting")
+            elif value["bare"]:
+                # Only its end can name another value. Reading all of it again for each stem would be quadratic.
+                position = max(position, value.end() - 24)
+
+
+def _is_other_colon(text: str, stem: re.Match[str], name: str) -> bool:
+    """As in `ok ? "pass" : "fail"`, a test runner's "PASS: test_one", or "a second pass: read it"."""
+    if stem[1] == " : " and "? " in text[max(0, stem.start() - 40) : stem.start()]:
+        return True
+    return name.lower() == "pass" and ":" in stem[1] and not text.startswith(("'", '"'), stem.end())
 
 
 def _name_ending_at(text: str, stem: re.Match[str]) -> tuple[str, str]:
@@ -121,46 +157,48 @@ def _run_length(text: str) -> int:
 def _kind_of(name: str) -> RemovalKind | None:
     lower = name.lower()
     if _PASSWORD_NAME.search(lower):
-        return None if name == "PASS" else RemovalKind.PASSWORD  # test runners print "PASS: name"
+        return RemovalKind.PASSWORD
     if (_TOKEN_NAME.search(lower) or name.endswith("_KEY")) and not _PUBLIC_NAME.search(lower):
         return RemovalKind.TOKEN
     return None
 
 
 def _assigned_secret(
-    text: str, position: int, kind: RemovalKind, name: str, before: str, *, separator: str
+    match: re.Match[str], kind: RemovalKind, name: str, before: str, *, separator: str
 ) -> tuple[int, int] | None:
-    match = _VALUE.match(text, position)
-    if match is None:
-        return None
     if match["quote"]:
         return match.span("quoted") if separator != ">" and _is_secret(kind, match["quoted"]) else None
-    value, start = match["bare"], match.start("bare")
+    start = match.start("bare")
     if separator == ">":
-        value, closing, _ = value.partition(f"</{name}>")
+        value, closing, _ = match["bare"].partition(f"</{name}>")
         return (start, start + len(value)) if closing and _is_secret(kind, value) else None
-    if before in ("?", "&", ";"):  # a query or a connection string
-        value = re.split("[&;]", value, maxsplit=1)[0]
-    value = value.rstrip(",;)}]")
-    end = start + len(value)
-    if _EXPRESSION.match(value) or _CONSTANT.fullmatch(value) or not _is_secret(kind, value):
+    value = match["bare"].rstrip(",;)}]")
+    span = start, start + len(value)
+    if not _is_secret(kind, value):
         return None
+    # Without quotes, the same word is a variable in code, and a value in an env file, a flag, a query or YAML.
+    ends_line = _LINE_END.match(match.string, span[1]) is not None
+    if separator == "=" and name.isupper() and ends_line and not _NAMES_A_SECRET.search(value):
+        return span
+    if _EXPRESSION.match(value) or _CONSTANT.fullmatch(value):
+        return None
+    if separator == "=" and (name.isupper() or name.startswith("-") or before in ("?", "&", ";")):
+        return span
     if _IDENTIFIER.fullmatch(value) and kind is RemovalKind.PASSWORD:
-        # A bare word is a variable in code, and a value in an env file, a flag, a query or YAML.
-        is_setting = separator == "=" and (name.isupper() or name.startswith("-") or before in ("?", "&", ";"))
-        is_yaml = separator == ": " and value.isalpha() and value.islower() and _LINE_END.match(text, end)
-        if not (is_setting or is_yaml or (value.isalpha() and _looks_random(value))):
-            return None
-    return start, end
+        is_yaml = separator == ": " and ends_line and value.isalpha() and value.islower()
+        return span if is_yaml or _looks_random(value) else None
+    is_variable = value.isidentifier() and _NAMES_A_SECRET.search(value) and re.search(r"[a-z]\d\Z", value)
+    return None if is_variable else span
 
 
 def _is_secret(kind: RemovalKind, value: str) -> bool:
-    if _is_placeholder(value):
+    if len(value) < 4 or _is_placeholder(value):
         return False
     if kind is RemovalKind.PASSWORD:
-        is_label = " " in value and (value[0] == " " or re.search("pass|secret", value, re.I))
-        return len(value) >= 4 and not is_label
-    return len(value) >= 8 and " " not in value and not _CONSTANT.fullmatch(value) and _looks_random(value)
+        is_label = " " in value and (value[0] == " " or _NAMES_A_SECRET.search(value))
+        return not is_label
+    is_label = " " in value or _CONSTANT.fullmatch(value) or _VERSIONED_NAME.fullmatch(value)
+    return len(value) >= 8 and not is_label and _looks_random(value)
 
 
 def _is_placeholder(value: str) -> bool:
@@ -175,7 +213,7 @@ def _looks_random(value: str) -> bool:
 
 def _is_name(value: str) -> bool:
     has_digit = any(map(str.isdigit, value))
-    return bool(_CONSTANT.fullmatch(value) or (not has_digit and _WORDS.fullmatch(value)))
+    return bool(_CONSTANT.fullmatch(value) or (not has_digit and _WORDS.fullmatch(value.strip("_"))))
 
 
 def _is_prose(text: str, argument: re.Match[str]) -> bool:

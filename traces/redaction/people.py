@@ -16,10 +16,11 @@ _NOBODY = re.compile(
 _SLASH = r"(?:\\{0,4}/|\\{1,8}|%2[Ff]|%5[Cc])"
 _NAME = r"\w(?:[\w.-]{0,62}\w)?"
 _FOLDER = re.compile(rf"{_SLASH}((?:{_NAME}(?: [A-Z]\w{{0,30}}){{1,2}}(?=[\\/](?![nt\"]\W)))|{_NAME})")
-_HOMES = (re.compile(r"Users(?=[\\/%-])"), re.compile(r"home(?=[\\/%-])"), re.compile(r"users(?<=:[\\/]users)"))
+_HOMES = {word: re.compile(word + r"(?=[\\/%-])") for word in ("Users", "home", "users")}
+_DRIVE = re.compile(rf"\b[A-Za-z]:{_SLASH}\Z")
 # What may stand before /home or /Users. After any other word it is a route or a source folder.
 _ROOT = re.compile(
-    r"(?:^|[^\w.\]})]|\\[nrt]|%3A|%2F|\d;?\d?m|(?<![\w.-])(?:[a-z]|-[A-Za-z]|\.\.|var|usr|export|Data|Ubuntu[\d.-]*))"
+    r"(?:^|[^\w.\]})\\]|\\[nrt]|%3A|%2F|\d;?\d?m|(?<![\w.-])(?:[a-z]|-[A-Za-z]|\.\.|var|usr|export|Data|Ubuntu[\d.-]*))"
     rf"{_SLASH}\Z"
 )
 _ENCODED_ROOT = re.compile(r"(?:^|[^\w-]|\\[nt]|(?<![A-Za-z])[A-Za-z]-|-mnt-[a-z])-\Z")
@@ -29,7 +30,7 @@ _LISTING = re.compile(
 )
 
 _DOMAIN = r"((?:[A-Za-z0-9-]{1,63}+\.){1,6}[A-Za-z]{2,24})(?![A-Za-z0-9_(])"
-_AT_DOMAINS = [re.compile(f"{sign}(?<=[A-Za-z0-9_]{sign}){_DOMAIN}") for sign in ("@", "%40")]
+_AT_DOMAINS = {sign: re.compile(f"{sign}(?<=[A-Za-z0-9_]{sign}){_DOMAIN}") for sign in ("@", "%40")}
 _REVERSED_MAILBOX = re.compile(r"[\w.+-]+", re.ASCII)
 _NOT_A_MAILBOX = re.compile(r"git|hg|no-?reply|[-+.]*", re.I)
 _NOT_A_DOMAIN = re.compile(
@@ -39,8 +40,8 @@ _NOT_A_DOMAIN = re.compile(
 
 
 def find_emails(text: str) -> Iterator[Finding]:
-    for pattern in _AT_DOMAINS:
-        for match in pattern.finditer(text):
+    for sign, pattern in _AT_DOMAINS.items():
+        for match in pattern.finditer(text) if sign[0] in text else ():
             backwards = text[max(0, match.start() - 64) : match.start()][::-1]
             found = _REVERSED_MAILBOX.match(backwards)
             mailbox = found[0][::-1] if found else ""
@@ -48,14 +49,14 @@ def find_emails(text: str) -> Iterator[Finding]:
             if before.startswith("\\") and mailbox.startswith(("n", "r", "t")):
                 mailbox = mailbox[1:]
             mailbox = mailbox.lstrip("+-.")
-            if _NOT_A_MAILBOX.fullmatch(mailbox) or _NOT_A_DOMAIN.fullmatch(match[1]) or _is_url_password(before):
+            if _NOT_A_MAILBOX.fullmatch(mailbox) or _NOT_A_DOMAIN.fullmatch(match[1]) or _is_in_url(before):
                 continue
             hint = f"{mailbox[0]}…@{match[1][0]}…"
             yield Finding(match.start() - len(mailbox), match.end(), RemovalKind.EMAIL, hint)
 
 
-def _is_url_password(backwards: str) -> bool:
-    return re.match(r"[^\s/:]*+:[^\s/]*+//:", backwards) is not None
+def _is_in_url(backwards: str) -> bool:
+    return re.match(r"[^\s/]*+//:", backwards) is not None
 
 
 class Accounts:
@@ -79,7 +80,7 @@ class Accounts:
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         for home, before in _homes(text):
             if folder := _FOLDER.match(text, home.end()):
-                is_escape = text[home.end()] == "\\" and "\\" not in before[-1:]  # as in "/home\nnext line"
+                is_escape = text[home.end()] == "\\" and "\\" not in before[-2:]  # as in "/home\nnext line"
                 if not is_escape and (folder[1] in self._names or _ROOT.search(before)):
                     yield folder.span(1)
             elif before.endswith("-") and (name := _ENCODED_NAME.match(text, home.end())):
@@ -90,7 +91,7 @@ class Accounts:
                     yield name.start(1), name.start(1) + len(known[0])
                 elif _ENCODED_ROOT.search(before):
                     yield name.span(1)
-        if "-r" in text or "drw" in text or "lrw" in text:
+        if "rw" in text or "-r-" in text:
             for row in _LISTING.finditer(text):
                 yield row.span(1)
                 if row[2] == row[1] or row[2] in self._names:
@@ -98,6 +99,8 @@ class Accounts:
 
 
 def _homes(text: str) -> Iterator[tuple[re.Match[str], str]]:
-    for pattern in _HOMES:
-        for home in pattern.finditer(text):
-            yield home, text[max(0, home.start() - 16) : home.start()]
+    for word, pattern in _HOMES.items():
+        for home in pattern.finditer(text) if word in text else ():
+            before = text[max(0, home.start() - 16) : home.start()]
+            if word != "users" or _DRIVE.search(before):
+                yield home, before

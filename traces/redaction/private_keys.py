@@ -8,7 +8,7 @@ from traces.redaction.findings import MARKER_START, Finding, RemovalKind
 _ARMOUR = re.compile(r"---- ?(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{0,5}")
 _ENCODED = r"(?:[A-Za-z0-9+/=]|\\/)"
 _BREAK = r"""[ "'`,+;\\]{0,8}?(?:\r?\n|(?:\\{1,4}r)?\\{1,4}n)"""
-_MARGIN = r"""[ \t]{0,40}+(?:[\w./-]{0,120}?\d{1,7}(?:[→\t:|-]|\\t| \|))?[-+>#]?[ \t]{0,40}+["'`]?"""
+_MARGIN = r"""[ \t]{0,40}+(?:(?:[\w./-]{1,120}[:-])?\d{1,7}(?:[→\t:|-]|\\t| \|))?[-+>#]?[ \t]{0,40}+["'`]?"""
 _NEXT_LINE = re.compile(rf"""(?:(?:{_BREAK}{_MARGIN}){{1,3}}| )({_ENCODED}++)(?=[ \t]{{0,8}}(?:[-\r\n"'`\\.…\[]|\Z))""")
 _LAST_LINE_END = re.compile(r".{0,160}?---- ?END|[.…]|\s{0,4}\Z", re.S)
 _FULL_LINE = re.compile(rf"(?:(?<=\\[nt])|(?<![A-Za-z0-9/\\])|(?<=\\)(?![nt]))(?!(?<![^\n])\+)({_ENCODED}{{40,}}+)")

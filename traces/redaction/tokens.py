@@ -46,11 +46,9 @@ TOKEN_FORMATS = (
     ("Jurybox", r"jbx_", r"[\w-]{16,}(?:\.[\w-]{16,})?"),
     ("JWT", r"eyJ(?<![_-]eyJ)", r"[\w-]{8,}+\.[\w-]{3,}+(?:\.[\w-]+)*"),
 )
-# The start of a word, also straight after an escape such as \n or %3D.
-WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
-_ANY_TOKEN = re.compile(
-    WORD_START + "(?:" + "|".join(f"{prefix}({rest})" for _, prefix, rest in TOKEN_FORMATS) + ")", re.ASCII
-)
+_ANY_TOKEN = re.compile("|".join(f"{prefix}({rest})" for _, prefix, rest in TOKEN_FORMATS), re.ASCII)
+# Also straight after an escape, such as \n or %3D.
+_WORD_START = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})")
 _WEBHOOKS = (
     ("Slack", re.compile(r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})")),
     ("Discord", re.compile(r"/api/webhooks/\d{10,24}/([\w-]{30,})")),
@@ -59,15 +57,18 @@ _WEBHOOKS = (
 # Every token is a long word. Finding those in a two-letter copy of the text spares the table most of the work.
 _WORD_BYTES = (string.ascii_letters + string.digits + "_-.").encode()
 _SHAPE = bytes(ord("w" if byte in _WORD_BYTES else " ") for byte in range(256))
-_LONG_WORD = re.compile(b"w" * 20 + b"+")
+_LONG_WORD = b"w" * 20
 _NAME_OR_FILLER = re.compile(r"[a-z]{1,14}(?:[_-][a-z]{1,14})+|[A-Z]{1,14}(?:[_-][A-Z]{1,14})+|(?:\w+-)?[xX_-]+")
 
 
 def find_tokens(text: str) -> Iterator[Finding]:
-    for word in _LONG_WORD.finditer(text.encode("ascii", "replace").translate(_SHAPE)):
-        for match in _ANY_TOKEN.finditer(text, *word.span()):
+    shape = text.encode("ascii", "replace").translate(_SHAPE) + b" "
+    end = 0
+    while (start := shape.find(_LONG_WORD, end)) >= 0:
+        end = shape.index(b" ", start)
+        for match in _ANY_TOKEN.finditer(text, start, end):
             row = match.lastindex or 0
-            if not _NAME_OR_FILLER.fullmatch(match[row]):
+            if _WORD_START.match(text, match.start()) and not _NAME_OR_FILLER.fullmatch(match[row]):
                 prefix = text[match.start() : match.start(row)]
                 hint = f"{TOKEN_FORMATS[row - 1][0]} token {prefix}…, {len(match[0])} characters"
                 yield Finding(*match.span(), RemovalKind.TOKEN, hint)
