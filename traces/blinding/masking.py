@@ -13,7 +13,8 @@ Span = tuple[int, int]
 
 _VARIANT = "|".join(VARIANT_WORDS)
 _TAIL = re.compile(
-    rf"(?:[-_.:@]?[vkmr]?\d[a-z0-9]{{0,12}}+| \(?[vkmr]?\d{{1,3}}(?:\.\d{{1,3}}){{0,2}}[a-z]?\)?(?![a-z0-9])"
+    r"(?:[-_.@]?[vkmr]?\d[a-z0-9]{0,12}+(?:(?<=v\d):\d)?| [vkmr]?\d(?:\.\d{1,3}){0,2}[a-z]?(?![a-z0-9])"
+    r"| \(\d[\d.]{1,10}\)"
     rf"|[-_. ]?(?:{_VARIANT})(?![a-z])|\.(?:md|com|dev)(?![a-z])){{0,12}}"
 )
 _REST_OF_LINE = r"""(?:[^\r\n"\\]|\\(?![nr"\\]))*+"""
@@ -54,6 +55,7 @@ _INJECTED_TAGS = ("system-reminder", "system_reminder", "environment_details", "
 _SIGNATURE = re.compile(rf"(?:🤖 ?)?(?:Generated|Made) (?:with|by) \[?{re.escape(MASK)}|🤖 ?{re.escape(MASK)}")
 _ADJACENT_MASKS = re.compile(rf"{re.escape(MASK)}(?:[-_./ ]?{re.escape(MASK)})+")
 _BEFORE_BRANCH = re.compile(r"(?:branch|checkout|switch|origin|heads|push|merge)(?: -\w)?[ /:]['\"]?\Z")
+_BEFORE_CLASS_NAME = re.compile(r"\b(?:class|new|import|type|struct|interface|extends|impl|enum|mut) \Z")
 _LINE = re.compile(r"(?:(?<=\n)[-+ ]?+|(?<!\n))([^\r\n]+)")
 
 
@@ -106,8 +108,9 @@ def _is_dot_folder(before: str, after: str) -> bool:
 
 
 def _is_in_sentence(before: str, after: str) -> bool:
-    lead = re.search(r"(?:\b(?:am|are|in|by|from|with|using|use|for|and|or|hi|hey|thanks)|'m|,) \Z", before, re.I)
-    return lead is not None and not re.match(r"[(\[<]|\.\w", after)
+    if re.match(r"[(\[<{]|\.\w", after) or _BEFORE_CLASS_NAME.search(before):
+        return False
+    return after == "'s" or re.search(r"(?:[a-z][,.]? |\*\*|Support/|config/)\Z", before) is not None
 
 
 def _names(text: str, folded: str, names: tuple[str, ...]) -> Iterator[Span]:

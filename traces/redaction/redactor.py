@@ -125,8 +125,10 @@ class _Redactor:
         if text not in self._done:
             current = text
             for _ in range(_MOST_PASSES):
-                previous, current = current, self._cut(current, list(self._find(current)))
-                if current == previous:
+                findings = list(self._find(current))
+                previous, current = current, self._cut(current, findings)
+                # Account names, by far the commonest finding, end at a separator and uncover nothing.
+                if current == previous or all(finding.kind is RemovalKind.USER_NAME for finding in findings):
                     break
             self._done[text] = current
         return self._done[text]

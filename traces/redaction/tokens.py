@@ -46,9 +46,10 @@ TOKEN_FORMATS = (
     ("Jurybox", r"jbx_", r"[\w-]{16,}(?:\.[\w-]{16,})?"),
     ("JWT", r"eyJ(?<![_-]eyJ)", r"[\w-]{8,}+\.[\w-]{3,}+(?:\.[\w-]+)*"),
 )
-_ANY_TOKEN = re.compile("|".join(f"{prefix}({rest})" for _, prefix, rest in TOKEN_FORMATS), re.ASCII)
-# Also straight after an escape, such as \n or %3D.
-_WORD_START = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})")
+_ANY_FORMAT = "|".join(f"{prefix}({rest})" for _, prefix, rest in TOKEN_FORMATS)
+# A token opens a word, possibly after the rest of an escape such as \n or %3D, or follows a separator within it.
+_OPENING_TOKEN = re.compile(rf"(?:(?<=\\)[nrt]|(?<=%)[0-9A-F]{{2}})?()(?:{_ANY_FORMAT})", re.ASCII)
+_INNER_TOKEN = re.compile(rf"[-_.]()(?:{_ANY_FORMAT})", re.ASCII)
 _WEBHOOKS = (
     ("Slack", re.compile(r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})")),
     ("Discord", re.compile(r"/api/webhooks/\d{10,24}/([\w-]{30,})")),
@@ -66,12 +67,14 @@ def find_tokens(text: str) -> Iterator[Finding]:
     end = 0
     while (start := shape.find(_LONG_WORD, end)) >= 0:
         end = shape.index(b" ", start)
-        for match in _ANY_TOKEN.finditer(text, start, end):
-            row = match.lastindex or 0
-            if _WORD_START.match(text, match.start()) and not _NAME_OR_FILLER.fullmatch(match[row]):
-                prefix = text[match.start() : match.start(row)]
-                hint = f"{TOKEN_FORMATS[row - 1][0]} token {prefix}…, {len(match[0])} characters"
-                yield Finding(*match.span(), RemovalKind.TOKEN, hint)
+        match = _OPENING_TOKEN.match(text, start, end) or _INNER_TOKEN.search(text, start, end)
+        while match:
+            group = match.lastindex or 0
+            if not _NAME_OR_FILLER.fullmatch(match[group]):
+                issuer, prefix = TOKEN_FORMATS[group - 2][0], text[match.start(1) : match.start(group)]
+                hint = f"{issuer} token {prefix}…, {match.end() - match.start(1)} characters"
+                yield Finding(match.start(1), match.end(), RemovalKind.TOKEN, hint)
+            match = _INNER_TOKEN.search(text, match.end(), end)
     if "hooks" in text:
         for issuer, pattern in _WEBHOOKS:
             for match in pattern.finditer(text):
