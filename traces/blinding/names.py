@@ -15,7 +15,8 @@ UNMISTAKABLE = _listed(
 )
 WHOLE_WORDS = _listed(
     """gpt, codex, sonnet, opus, haiku, kimi, moonshot, minimax m, glm, grok, xai, x.ai, z.ai, mistral, mistralai,
-    magistral, llama, meta llama, codellama, ollama, codex cli, gemma, nemotron, deepmind, google ai, vertex ai, azureai, amazon q,
+    magistral, llama, meta llama, codellama, ollama, codex cli, gemma, nemotron, deepmind, google ai,
+    vertex ai, azureai, amazon q,
     amazon nova, aws bedrock, amazon bedrock, o1 mini, o1 preview, o1 pro, o3 mini, o3 pro, o4 mini, aider, cline,
     roo code, roo cline, kilo code, opencode, swe agent, mini swe agent, swe rex, windsurf, devin, kiro, trae, qoder,
     codebuddy, github copilot, google gemini, 通义千问, 通义灵码, 深度求索, 智谱, 豆包, 文心一言, 月之暗面,

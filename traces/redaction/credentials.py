@@ -24,9 +24,10 @@ _TOKEN_NAME = re.compile(
 _PUBLIC_NAME = re.compile(r"public|publishable|(?:cache|primary|foreign|sort|partition|storage|idempotency)_key")
 
 _PLACEHOLDER = re.compile(
-    r"""^(?:[<\[{(/~]|\$[{(]|\$[a-z_][a-z_0-9:]*$|%[(s]|%\w+%$|\#\{|\.{1,2}/|\w+://|[\W_]*$|x+$)
-    |\.\.\.|…|\*\*\*|xxxx|\$\{|\{\{|\{\w+\}|(?<![a-z])your|[_-]here$|example|placeholder|change[_-]?me|redacted|dummy
-    |^(?:(?:my|the|new|old|test|fake)[_-]?)?(?:pass|password|passwd|pwd|secret|token|key)$""",
+    r"""^(?:<[^>]*>|\[[^\]]*\]|\{[^}]*\}|[<\[{(][a-z_ ."'-]*$|\$[{(]|\$[a-z_][a-z_0-9:]*$|%[(s]|%\w+%$|\#\{|[\W_]*$|x+$)
+    |^(?:[~.]{0,2}/(?-i:[a-z._][\w.-]{0,40}(?:/|$))|\w+://)
+    |\.\.\.|…|\*\*\*|xxxx|\$\{|\{\{|\{\w+\}|(?<![a-z])your|[_-]here$|placeholder|change[_-]?me|redacted|^dummy|^example
+    |^(?:(?:my|the|new|old|test|fake)[_-]?)?(?:pass|password|passwd|pwd|token|key)$""",
     re.I | re.X,
 )
 _NOT_A_VALUE = re.compile(
@@ -34,15 +35,18 @@ _NOT_A_VALUE = re.compile(
     r"|yes|no|on|off|required|optional|await|new|lambda|function|value|empty|hidden|missing|invalid|write|read|stdin",
     re.I,
 )
-_EXPRESSION = re.compile(r"[&*!@:]?[A-Za-z_$][\w$]*+(?:[(\[<]|(?:\??\.|::|->)[A-Za-z_]+(?:$|[\W_]))")
+_EXPRESSION = re.compile(r"[(\[{]|[&*!@:]?[A-Za-z_$][\w$]*+(?:[(\[<]|(?:\??\.|::|->)[A-Za-z_]\w*+(?:$|\W))")
 _IDENTIFIER = re.compile(r"[&*!]?[A-Za-z_-]+")
 _CONSTANT = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+")
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,14}+\d{0,3}+[_.:/-]?)++")
+_APP_PASSWORD = re.compile(r"[a-z]{4}(?: [a-z]{4}){3}\b")
 _VERSIONED_NAME = re.compile(r"(?:[a-z]{2,14}[_.:-])+v\d{1,2}")
 _NAMES_A_SECRET = re.compile("pass|secret|token|key", re.I)
 _LINE_END = re.compile(r"[ \t]{0,40}(?:[\r\n#]|\\n|\Z)")
 
-_URL_PASSWORD = re.compile(r"""://[^\s/:@"'\\]{0,128}+:([^\s/"'\\]{1,256})@(?=[\w\[$<{])""")
+_URL_PASSWORD = re.compile(
+    r"""://[^\s/:"'\\]{0,128}+:(?!\d+/|[$<{])([^\s"'\\/]{1,256}|[^\s"'\\@]{1,64}+)@(?=[\w\[$<{])"""
+)
 _URL_TOKEN = re.compile(r"://([A-Za-z0-9]{32,256}+)(?::(?:x-oauth-basic)?)?@")
 _IN_A_SENTENCE = (
     re.compile(r"""assword is:? ["'`]?([^\s"'`]{5,128}[^\s"'`.,;)])"""),
@@ -64,6 +68,9 @@ _FLAGS = {
         "docker login ": r"(?:[^\n|;&]{0,160}? )?-p ",
         "redis-cli ": r"(?:[^\n|;&]{0,160}? )?-a ",
         "curl ": r"""(?:[^\n|;&]{0,200}? )?(?:-u ?|--user[ =])["']?[^\s:"']{1,80}:""",
+        "IDENTIFIED ": r"(?:WITH \w{1,40} )?BY (?=')",
+        "PASSWORD": r"""(?: (?=')|["'], ?(?=["'][^"'\s]{0,64}\d)|["']?\r?\n[-+]?[ \t]{1,40}value: )""",
+        "ENV ": r"\w{0,60}(?:PASSWORD|SECRET|TOKEN|API_KEY) ",
         "machine ": r"\S{1,200}\s{1,12}login \S{1,80}\s{1,12}password ",
     }.items()
 }
@@ -172,21 +179,25 @@ def _assigned_secret(
     if separator == ">":
         value, closing, _ = match["bare"].partition(f"</{name}>")
         return (start, start + len(value)) if closing and _is_secret(kind, value) else None
-    value = match["bare"].rstrip(",;)}]")
+    value = match["bare"].rstrip(",;:)}]")
+    if name.isupper() and (grouped := _APP_PASSWORD.match(match.string, start)):
+        return grouped.span()
     span = start, start + len(value)
-    if not _is_secret(kind, value):
+    ends_line = _LINE_END.match(match.string, span[1]) is not None
+    is_env_line = separator == "=" and name.isupper() and ends_line
+    is_long_word = is_env_line and len(value) >= 12 and value.islower() and not _is_placeholder(value)
+    if not (is_long_word or _is_secret(kind, value)):
         return None
     # Without quotes, the same word is a variable in code, and a value in an env file, a flag, a query or YAML.
-    ends_line = _LINE_END.match(match.string, span[1]) is not None
-    if separator == "=" and name.isupper() and ends_line and not _NAMES_A_SECRET.search(value):
+    if is_env_line and not _NAMES_A_SECRET.search(value):
         return span
     if _EXPRESSION.match(value) or _CONSTANT.fullmatch(value):
         return None
     if separator == "=" and (name.isupper() or name.startswith("-") or before in ("?", "&", ";")):
         return span
     if _IDENTIFIER.fullmatch(value) and kind is RemovalKind.PASSWORD:
-        is_yaml = separator == ": " and ends_line and value.isalpha() and value.islower()
-        return span if is_yaml or _looks_random(value) else None
+        is_config = separator in (": ", "=") and ends_line and value.isalpha() and value.islower()
+        return span if (is_config and not _NAMES_A_SECRET.search(value)) or _looks_random(value) else None
     is_variable = value.isidentifier() and _NAMES_A_SECRET.search(value) and re.search(r"[a-z]\d\Z", value)
     return None if is_variable else span
 
@@ -220,7 +231,7 @@ def _is_prose(text: str, argument: re.Match[str]) -> bool:
     """As in "the --password flag", or "--token TOKEN" in a usage message."""
     value = argument["bare"].rstrip(".,:;)]")
     if value.isalpha() and value.islower() and len(value) < 20:
-        return not (len(value) > 6 and (_LINE_END.match(text, argument.end()) or text.startswith(" -", argument.end())))
+        return not (len(value) > 7 and (_LINE_END.match(text, argument.end()) or text.startswith(" -", argument.end())))
     return len(value) < 4 or (value.isupper() and bool(_IDENTIFIER.fullmatch(value)))
 
 

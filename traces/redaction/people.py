@@ -25,6 +25,7 @@ _ROOT = re.compile(
 )
 _ENCODED_ROOT = re.compile(r"(?:^|[^\w-]|\\[nt]|(?<![A-Za-z])[A-Za-z]-|-mnt-[a-z])-\Z")
 _ENCODED_NAME = re.compile(r"-([^\W_]{1,64})")
+_ACCOUNT_MENTION = re.compile(rf"(?:USER=|USERNAME=|LOGNAME=|pytest-of-)({_NAME})")
 _LISTING = re.compile(
     r"r[w-][xsS-][r-][w-][xsS-][r-][w-][xtT-][@+.]? {1,8}\d{1,6} {1,8}([\w.-]{1,64}) {1,40}([\w.-]{1,64}) "
 )
@@ -68,7 +69,8 @@ class Accounts:
 
     def learn(self, text: str) -> None:
         for home, before in _homes(text):
-            if (folder := _FOLDER.match(text, home.end())) and folder[1] not in self._names and _ROOT.search(before):
+            folder = _FOLDER.match(text, home.end())
+            if folder and folder[1] not in self._names and _ROOT.search(before) and not _is_escape(home, before):
                 self._names.add(folder[1])
                 self._encoded.add(re.sub(r"[\W_]", "-", folder[1]))
 
@@ -80,8 +82,7 @@ class Accounts:
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         for home, before in _homes(text):
             if folder := _FOLDER.match(text, home.end()):
-                is_escape = text[home.end()] == "\\" and "\\" not in before[-2:]  # as in "/home\nnext line"
-                if not is_escape and (folder[1] in self._names or _ROOT.search(before)):
+                if not _is_escape(home, before) and (folder[1] in self._names or _ROOT.search(before)):
                     yield folder.span(1)
             elif before.endswith("-") and (name := _ENCODED_NAME.match(text, home.end())):
                 # A project folder is named after its path with dashes, so "jo.lee" there looks like two folders.
@@ -91,11 +92,19 @@ class Accounts:
                     yield name.start(1), name.start(1) + len(known[0])
                 elif _ENCODED_ROOT.search(before):
                     yield name.span(1)
+        for match in _ACCOUNT_MENTION.finditer(text) if "USER" in text or "-of-" in text else ():
+            if match[1] in self._names:
+                yield match.span(1)
         if "rw" in text or "-r-" in text:
             for row in _LISTING.finditer(text):
                 yield row.span(1)
                 if row[2] == row[1] or row[2] in self._names:
                     yield row.span(2)
+
+
+def _is_escape(home: re.Match[str], before: str) -> bool:
+    r"""As in "/home\nnext line"."""
+    return home.string[home.end()] == "\\" and "\\" not in before[-2:]
 
 
 def _homes(text: str) -> Iterator[tuple[re.Match[str], str]]:
