@@ -38,7 +38,7 @@ def as_array(column: Values) -> NDArray[Any]:
 
 def encode(ids: Values, keep: NDArray[np.bool_] | None = None) -> tuple[Codes, list[Any]]:
     """Number the ids from 0 in order of appearance, and return the numbers with the distinct ids."""
-    array = as_array(ids)
+    array = ids if isinstance(ids, pd.Series) else as_array(ids)  # A Series of text is slow to convert.
     codes, distinct = pd.factorize(array if keep is None else array[keep])
     if (codes < 0).any():
         raise StatsError("An id is missing. Every rating needs one.")
@@ -54,6 +54,21 @@ def as_numbers(values: Values) -> Floats:
     if (np.abs(numbers) > 1e100).any():
         raise StatsError("A value is infinite or too large to square.")
     return numbers
+
+
+def as_outcomes(outcomes: Values) -> Floats:
+    numbers = as_numbers(outcomes)
+    if not ((numbers == 1) | (numbers == 0) | (numbers == -1)).all():
+        raise StatsError("An outcome must be 1 (the first arm won), 0 (a tie) or -1 (the second arm won).")
+    return numbers
+
+
+def encode_scored(values: Values, *ids: Values) -> tuple[Floats, list[tuple[Codes, list[Any]]]]:
+    """The numbers that are present, and each column of ids encoded over those rows."""
+    same_length(values, *ids)
+    numbers = as_numbers(values)
+    present = ~np.isnan(numbers)
+    return numbers[present], [encode(column, present) for column in ids]
 
 
 def group_means(codes: Codes, numbers: Floats) -> Floats:
