@@ -99,6 +99,13 @@ def test_the_same_command_looks_the_same_from_any_harness():
     assert blind_step(one) == blind_step(other) == expected
 
 
+@pytest.mark.parametrize(("status", "shown"), [(Status.OK, ""), (Status.ERROR, "Reply")])
+def test_the_reply_to_an_edit_is_shown_only_when_it_may_have_failed(status, shown):
+    edit = tool_step("Edit", ToolKind.EDIT, diff="-a\n+b\n", output="Reply", status=status)
+
+    assert blind_step(edit).tool.output == shown
+
+
 def test_other_tools_still_show_what_they_did():
     todos = tool_step("TodoWrite", ToolKind.OTHER, arguments={"todos": [{"content": "Add tests"}]})
     plan = tool_step("update_plan", ToolKind.OTHER, arguments={"plan": [{"step": "Add tests"}]})

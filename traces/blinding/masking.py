@@ -48,6 +48,7 @@ _PHRASES = (
     ("chatcmpl-", r"[\w-]{6,}"),
     ("functions.", r"\w{1,64}:\d+"),
     ("mcp__", ""),
+    ("launching skill:", ""),
     *((prefix, r"(?:\d\d_)?(?=[a-z]{0,40}\d)[a-z0-9]{20,}") for prefix in ("call_", "msg_", "req_", "ses_", "resp_")),
 )
 _PHRASE_PATTERNS = [(cue, re.compile(re.escape(cue) + rest)) for cue, rest in _PHRASES]

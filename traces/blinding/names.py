@@ -38,7 +38,8 @@ HARNESS_WORDS = _listed(
     str_replace_editor, str_replace_based_edit_tool, task_tracker, attempt_completion, ask_followup_question,
     replace_in_file, write_to_file, apply_diff, update_todo_list, plan_mode_respond, list_code_definition_names,
     run_in_terminal, replace_string_in_file, multi_replace_string_in_file, insert_edit_into_file, manage_todo_list,
-    run_terminal_cmd, codebase_search, todo_write, tool_use_error, persisted-output, user_query,
+    run_terminal_cmd, codebase_search, todo_write, tool_use_error, retrieval_status,
+    persisted-output, user_query,
     COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT, MINI_SWE_AGENT_FINAL_OUTPUT"""
 )
 # What follows a name and narrows it down.

@@ -6,7 +6,7 @@ from typing import Any
 
 from traces.blinding.masking import blind_text
 from traces.blinding.names import identifying_names
-from traces.formats.model import Origin, Step, StepKind, ToolCall, ToolKind, Trace
+from traces.formats.model import Origin, Status, Step, StepKind, ToolCall, ToolKind, Trace
 
 # Pairs of kind and origin; a database query can filter on the same pairs.
 SHOWN_BLIND: frozenset[tuple[StepKind, Origin | None]] = frozenset(
@@ -19,9 +19,12 @@ SHOWN_BLIND: frozenset[tuple[StepKind, Origin | None]] = frozenset(
     }
 )
 _SUBJECT_KEYS = {ToolKind.SHELL: "command", ToolKind.READ: "path", ToolKind.EDIT: "path", ToolKind.SEARCH: "query"}
+_PLANNING = "update the plan"
 # What harnesses' other tools do, by their names without separators.
 _ACTIONS = {
-    "update the plan": r".*todo.*|updateplan|tasktracker|task(?:create|update|list|get)|.*planmode.*|createplan",
+    _PLANNING: r"todowrite|writetodos|.*(?:update|manage)todolist|updateplan|tasktracker|task(?:create|update)",
+    "read the plan": r"todoread|task(?:list|get)",
+    "propose a plan": r".*planmode.*|createplan",
     "search the web": r".*websearch.*|searchweb",
     "open a web page": r".*webfetch|.*fetchwebpage|fetch|browser(?:action)?|browse.*|opensimplebrowser",
     "delegate to another agent": r"task|agent|newtask|delegate.*|.*subagent|(?:spawn|wait|close)agent|sendinput",
@@ -66,8 +69,10 @@ def blind_step(step: Step, *, names: Sequence[str] = ()) -> Step | None:
 
 def _blind_tool(tool: ToolCall, number: int, names: Sequence[str]) -> ToolCall:
     subject = blind_text(tool.subject, names=names)
+    known = _known_action(tool.name) if tool.kind == ToolKind.OTHER else None
+    # Each harness confirms an edit or a plan in its own words, which add nothing to the call itself.
+    is_receipt = tool.status == Status.OK and bool(tool.diff if tool.kind == ToolKind.EDIT else known == _PLANNING)
     if tool.kind == ToolKind.OTHER:
-        known = _known_action(tool.name)
         action = known or _in_words(blind_text(tool.name.removeprefix("mcp__"), names=names))
         subject = f"{action}: {subject}" if subject and tool.subject != tool.name else action
         arguments = {"action": action}
@@ -87,7 +92,7 @@ def _blind_tool(tool: ToolCall, number: int, names: Sequence[str]) -> ToolCall:
         subject=subject,
         paths=[blind_text(path, names=names) for path in tool.paths],
         diff=blind_text(tool.diff, names=names),
-        output=tool.output and blind_text(tool.output, names=names),
+        output=tool.output and ("" if is_receipt else blind_text(tool.output, names=names)),
         status=tool.status,
         exit_code=tool.exit_code,
     )
