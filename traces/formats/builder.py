@@ -27,6 +27,7 @@ class TraceBuilder:
         self.model: str | None = None
         self.models: set[str] = set()
         self.calls: dict[str, ToolCall] = {}
+        self.failures_without_call = 0  # calls so malformed that the file holds only their error
         self.most_steps = document.budget.limits.steps
         self._budget = document.budget
         self._turn = 0
@@ -106,7 +107,7 @@ class TraceBuilder:
         failed = sum(call.status is Status.ERROR or id(call) in self._failed for call in calls)
         trace.human_turns = self._turn if knows_humans else None
         trace.tool_calls = len(calls) if knows_calls else None
-        trace.failed_tool_calls = failed if knows_calls and knows_failures else None
+        trace.failed_tool_calls = failed + self.failures_without_call if knows_calls and knows_failures else None
         trace.models = sorted({name for model in self.models if (name := _name(model))})
         trace.usage = trace.usage or _sum_usage([step.usage for step in self.steps])
         trace.skipped_records = dict(sorted(self._skipped.items()))

@@ -99,7 +99,8 @@ class _Session:
     def _add_user_record(self, record: Record) -> None:
         builder = self.builder
         said = []
-        for block in blocks_of(mapping(record, "message").get("content")):
+        blocks = blocks_of(mapping(record, "message").get("content"))
+        for block in blocks:
             if block.get("type") != "tool_result":
                 said.append(text_of(block))
             elif (call := builder.called(string(block, "tool_use_id"))) and call.output is None:
@@ -110,14 +111,18 @@ class _Session:
         elif record.get("isMeta") or "planContent" in record:
             builder.user("\n".join(said), Origin.INJECTED)
         else:
-            self._add_said([text for block_text in said if (text := without_context(block_text))])
+            # Text beside a result was typed into the prompt that approved the call.
+            texts = [text for block_text in said if (text := without_context(block_text))]
+            self._add_said(texts, stands_alone=len(said) == len(blocks))
 
-    def _add_said(self, texts: list[str]) -> None:
+    def _add_said(self, texts: list[str], *, stands_alone: bool) -> None:
         for text in texts:
             if origin_of(text) is not Origin.HUMAN:
                 self.builder.user(text, origin_of(text))
         typed = [text for text in texts if origin_of(text) is Origin.HUMAN]
-        self.builder.user("\n\n".join(typed), Origin.ASIDE if set(typed) == {"[image]"} else Origin.HUMAN)
+        self.builder.user(
+            "\n\n".join(typed), Origin.HUMAN if stands_alone and set(typed) != {"[image]"} else Origin.ASIDE
+        )
         self.delivered.update(self.queued.pop(text).number for text in typed if text in self.queued)
 
     def finish(self) -> Trace:

@@ -22,7 +22,7 @@ FAILURE = re.compile(
     r"(apply_patch verification|\w+) failed\b|failed to parse function|unsupported call|execution error"
     r"|failed in sandbox"
 )
-REQUEST_HEADING = "## My request for Codex:"
+REQUEST_HEADING = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 BARE_ITEMS = ("message", "reasoning", "function_call", "function_call_output", "local_shell_call")
 
 
@@ -100,8 +100,7 @@ class _Rollout:
             self._add_typed(re.sub(r"</?image\b[^>\n]{0,300}>\n?", "", text), stream="item", other="event")
 
     def _add_typed(self, text: str, *, stream: str, other: str) -> None:
-        if text.lstrip().startswith("# ") and REQUEST_HEADING in text:
-            text = text.partition(REQUEST_HEADING)[2]
+        text = REQUEST_HEADING.split(text, maxsplit=1)[-1]  # the IDE puts open files and selections first
         if self.unpaired.pop(other, None) is None:
             self.unpaired[stream] = self.builder.add(StepKind.USER, text.strip(), Origin.HUMAN)
 
