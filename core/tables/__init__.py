@@ -8,7 +8,7 @@
 Every refusal is a `RuleError` that names the line and the cause.
 """
 
-from core.tables.cells import cell_text, parse_date, parse_integer, parse_number, parse_yes_no
+from core.tables.cells import cell_text, parse_date, parse_integer, parse_number, parse_yes_no, quoted
 from core.tables.header import Column, header_key
 from core.tables.reading import MAX_BYTES, MAX_ROWS, Row, Table, open_table
 from core.tables.writing import csv_lines, write_csv
@@ -27,5 +27,6 @@ __all__ = [
     "parse_integer",
     "parse_number",
     "parse_yes_no",
+    "quoted",
     "write_csv",
 ]

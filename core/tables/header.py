@@ -49,11 +49,13 @@ def match_header(record: Record, columns: Sequence[Column]) -> Header:
     line, cells = record
     titles = [cell_text(cell) for cell in cells]
     exact: dict[str, int] = {}
-    without_note: dict[str, int] = {}
+    noted: dict[str, list[int]] = {}
     for position, title in enumerate(titles):
         if len(title) <= 200:
             exact.setdefault(header_key(title), position)
-            without_note.setdefault(header_key(re.split(r"[(\[（]", title)[0]), position)  # "Score (1-5)"
+            noted.setdefault(header_key(re.split(r"[(\[（]", title)[0]), []).append(position)
+    # "Score (1-5)" is the score, but neither of "Score (Mei)" and "Score (Omar)" is.
+    without_note = {key: found[0] for key, found in noted.items() if len(found) == 1}
     positions: dict[str, int] = {}
     wanted = [(column.name, column.name) for column in columns]
     wanted += [(column.name, alias) for column in columns for alias in column.aliases]

@@ -5,6 +5,7 @@ import sys
 import click
 
 from core.errors import RuleError
+from jurybox.cli.statistics import aggregate, agreement, rank
 from jurybox.cli.trace import trace
 
 
@@ -15,6 +16,9 @@ def jurybox() -> None:
 
 
 jurybox.add_command(trace)
+jurybox.add_command(agreement)
+jurybox.add_command(aggregate)
+jurybox.add_command(rank)
 
 
 def main() -> None:
