@@ -91,5 +91,5 @@ def test_a_thousand_distinct_values_need_little_memory(level):
     result = alpha(np.repeat(np.arange(5000), 3), values, level=level, draws=200)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert 0.95 < result.low < result.high < 1
+    assert [result.low, result.high] == pytest.approx([result.estimate] * 2, abs=0.01)
     assert peak < 100e6
