@@ -71,7 +71,7 @@ def clustered_error(influence: Floats, expert_codes: Codes, task_codes: Codes | 
     if task_codes is not None:
         by_task = np.bincount(task_codes, influence)
         by_both = np.bincount(np.unique(task_codes * len(totals) + expert_codes, return_inverse=True)[1], influence)
-        variance += max(by_task @ by_task - by_both @ by_both, 0)
+        variance += max(float(by_task @ by_task - by_both @ by_both), 0)
     return math.sqrt(variance)
 
 

@@ -107,26 +107,25 @@ def _read_delimited(text: IO[str], columns: Sequence[Column], max_rows: int) -> 
         raise _empty()
     separator, header = max(headers.items(), key=lambda candidate: (candidate[1].fit, candidate[1].width))
 
-    def body() -> Iterator[Record]:
-        text.seek(0)
-        # Spaces after a line's closing quotation mark are not worth a refusal.
-        lines = (
-            line.rstrip(" \r\n") + "\n" if line.endswith((" \n", " \r\n")) and _ends_row(line) else line
-            for line in text
-        )
-        return islice(_filled(_split(lines, separator, skip=header.line - 1, strict=True)), 1, None)
-
     text.seek(0)
     # Lines are quick to count, and only a file with too many of them can have too many rows.
-    if _longer_than(text, max_rows) and _longer_than(body(), max_rows):
-        raise too_many_rows(max_rows)
-    return Sheet(header, body(), separator)
+    if _longer_than(text, max_rows):
+        text.seek(0)
+        rows = csv.reader(islice(text, header.line - 1, None), delimiter=separator, skipinitialspace=True)
+        if _longer_than(filter(any, rows), max_rows + 1):
+            raise too_many_rows(max_rows)
+    text.seek(0)
+    records = _filled(_split(map(_without_trailing_spaces, text), separator, skip=header.line - 1, strict=True))
+    return Sheet(header, islice(records, 1, None), separator)
 
 
-def _ends_row(line: str) -> bool:
-    """Whether the line ends in a closing quotation mark, rather than a doubled one inside a cell."""
+def _without_trailing_spaces(line: str) -> str:
+    """Spaces after a row's closing quotation mark are not worth a refusal. Inside a cell such marks come in pairs."""
+    if not line.endswith((" \n", " \r\n", " ")):
+        return line
     content = line.rstrip(" \r\n")
-    return (len(content) - len(content.rstrip('"'))) % 2 == 1 and content.count('"') % 2 == 0
+    closes = (len(content) - len(content.rstrip('"'))) % 2 == 1 and content.count('"') % 2 == 0
+    return content + "\n" if closes else line
 
 
 def _longer_than(entries: Iterable[Any], limit: int) -> bool:

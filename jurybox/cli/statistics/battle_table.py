@@ -1,6 +1,7 @@
 """Reads battles or rankings from a table."""
 
 from dataclasses import dataclass
+from sys import intern
 from typing import IO
 
 import pandas as pd
@@ -61,7 +62,7 @@ def read_comparisons(file: IO[bytes]) -> Comparisons:
 
 def _battles(table: Table, columns: dict[str, str], ids: dict[str, str], warnings: list[str]) -> pd.DataFrame:
     required, others = list(columns.values()), list(ids.values())
-    rows = [(row.line, *map(row.required_text, required), *map(row.text, others)) for row in table]
+    rows = [(row.line, *map(intern, [*map(row.required_text, required), *map(row.text, others)])) for row in table]
     frame = pd.DataFrame(rows, columns=["line", *columns, *ids], dtype=object)
     spellings = usual_spellings([*frame["first"].tolist(), *frame["second"].tolist()], warnings)
     frame = frame.assign(first=frame["first"].map(spellings), second=frame["second"].map(spellings))

@@ -10,6 +10,7 @@ from core.errors import RuleError
 from jurybox.cli.statistics.battle_table import Comparisons
 from jurybox.cli.statistics.output import figure, print_notes, print_table, span
 from stats.bradley_terry import Board, Standing, bradley_terry, side_advantage
+from stats.inputs import Values
 from stats.rankings import HeadToHead, head_to_head, summarise_rankings
 
 MAX_ARMS_HEAD_TO_HEAD = 15
@@ -20,6 +21,7 @@ def build(comparisons: Comparisons, cluster: str | None) -> dict[str, Any]:
     frame, warnings = comparisons.frame, list(comparisons.warnings)
     clusters = _clusters(frame, cluster, warnings)
     report: dict[str, Any] = {}
+    battle_clusters: Values | None
     if "rank" in frame:
         summary = summarise_rankings(frame["ranking"], frame["arm"], frame["rank"], experts=clusters)
         if not summary.rankings:

@@ -1,7 +1,9 @@
 """Reads ratings from a long or a wide table."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
+from sys import intern
 from typing import IO, Any
 
 import pandas as pd
@@ -56,15 +58,15 @@ def read_ratings(
     named = {role: title for role, title in titles.items() if title}
     columns = [Column(title) for title in named.values()] + [column for column in COLUMNS if column.name not in named]
     warnings: list[str] = []
-    with open_table(file, columns) as table:
-        rows = list(table)
-    if rows and _is_summary(rows[-1]):
-        warnings.append(f"Left out line {rows.pop().line}, which sums up the others.")
-    positions = {name: place for name, place in table.positions.items() if name not in named.values()}
-    positions |= {role: table.positions[title] for role, title in named.items()}
     scale = _Scale(numeric, categories)
-    layout = _find_layout(table, rows, positions, scale, warnings)
-    frame = _collect(rows, layout, scale, warnings)
+    with open_table(file, columns) as table:
+        positions = {name: place for name, place in table.positions.items() if name not in named.values()}
+        positions |= {role: table.positions[title] for role, title in named.items()}
+        rows = _without_summary(table, warnings)
+        # A long table is known by its header. A wide one is known by its cells, so they are all read first.
+        seen = list(islice(rows, 1 if "value" in positions else None))
+        layout = _find_layout(table, seen, positions, scale, warnings)
+        frame = _collect(chain(seen, rows), layout, scale, warnings)
     roles = {*layout.ids, layout.across}
     _check_repeats(frame, layout, "rater" in roles, warnings)
     if not numeric and not categories:
@@ -72,9 +74,21 @@ def read_ratings(
     return Ratings(frame, "rater" in roles, "dimension" in roles, "task" in roles, scale.categories, warnings)
 
 
+def _without_summary(table: Table, warnings: list[str]) -> Iterator[Row]:
+    last = None
+    for row in table:
+        if last:
+            yield last
+        last = row
+    if last and _is_summary(last):
+        warnings.append(f"Left out line {last.line}, which sums up the others.")
+    elif last:
+        yield last
+
+
 def _is_summary(row: Row) -> bool:
     """A closing row such as "Total", with a word of its own only in its first cell."""
-    first, *rest = filter(None, map(cell_text, row.cells))
+    first, *rest = [text for text in map(cell_text, row.cells) if text] or [""]
     return header_key(first) in SUMMARIES and not any(isinstance(_label_key(cell), str) for cell in rest)
 
 
@@ -168,7 +182,7 @@ def _holds_ratings(rows: list[Row], place: int, scale: _Scale) -> bool:
     return any(text and not scale.is_missing(text) and scale.fits(text) for text in (row.text(place) for row in rows))
 
 
-def _collect(rows: list[Row], layout: Layout, scale: _Scale, warnings: list[str]) -> pd.DataFrame:
+def _collect(rows: Iterable[Row], layout: Layout, scale: _Scale, warnings: list[str]) -> pd.DataFrame:
     values: dict[tuple[int, type, str], Any] = {}
     found = []
     skipped = 0
@@ -183,7 +197,7 @@ def _collect(rows: list[Row], layout: Layout, scale: _Scale, warnings: list[str]
             if values[key] is None:
                 skipped += 1
                 continue
-            ids = ids or [row.required_text(position) for position in layout.ids.values()]
+            ids = ids or [intern(row.required_text(position)) for position in layout.ids.values()]
             found.append((*ids, title, values[key]))
     if not found:
         raise RuleError("The table has no ratings: every value is empty.", code="bad_table")
