@@ -18,7 +18,8 @@ from core.errors import RuleError
 from core.tables.header import HEADER_WITHIN_ROWS, Column, Header, Record, find_header, header_key, match_header
 
 SEPARATORS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "gb18030"]
+# With Big5 or Korean among the candidates, short Chinese tables are mistaken for them.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "gb18030", "cp932"]
 MAX_JSON_KEYS = 1_000
 MAX_WORKBOOK_GROWTH = 5
 SAMPLE_CHARACTERS = 1_000_000
@@ -51,7 +52,7 @@ def read_sheet(file: IO[bytes], columns: Sequence[Column], max_bytes: int, max_r
         raise refusal("This is an old or password-protected Excel file. Save it as .xlsx or CSV, without a password.")
     text = io.TextIOWrapper(file, encoding=_encoding_of(file), newline="")
     stack.callback(text.detach)  # The caller's file stays open.
-    start = text.read(4096)
+    start = "".join(map(_without_remark, text.read(4096).splitlines()))
     if re.match(r'\s*(\[\s*)?\{\s*["}]', start):
         return _read_json(text, columns, max_rows, is_array=start.lstrip().startswith("["))
     return _read_delimited(text, columns, max_rows)
@@ -132,6 +133,11 @@ def _longer_than(entries: Iterable[Any], limit: int) -> bool:
     return next(islice(entries, limit, None), None) is not None
 
 
+def _without_remark(line: str) -> str:
+    """JSON copied from a page or a chat comes with code fences and comment lines."""
+    return "\n" if line.lstrip().startswith(("```", "//")) else line
+
+
 def _parse_json(text: str, first_line: int) -> Any:
     try:
         return json.loads(text.rstrip())
@@ -144,13 +150,14 @@ def _parse_json(text: str, first_line: int) -> Any:
 def _read_json(text: IO[str], columns: Sequence[Column], max_rows: int, *, is_array: bool) -> Sheet:
     """One object a line, or one array of objects, whose places then stand in for line numbers."""
     text.seek(0)
-    array = _parse_json(text.read(), 1) if is_array else []
+    array = _parse_json("".join(map(_without_remark, text)), 1) if is_array else []
     if _longer_than(array if is_array else filter(str.strip, text), max_rows):
         raise too_many_rows(max_rows)
 
     def objects() -> Iterator[tuple[int, dict[str, Any]]]:
         text.seek(0)
-        parsed = ((line, _parse_json(content, line)) for line, content in enumerate(text, 1) if content.strip())
+        lines = enumerate(map(_without_remark, text), 1)
+        parsed = ((line, _parse_json(content, line)) for line, content in lines if content.strip())
         for line, entry in enumerate(array, 1) if is_array else parsed:
             if not isinstance(entry, dict):
                 raise refusal(f"Line {line}: each entry must be a JSON object, with a key for each column.")

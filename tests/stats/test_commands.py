@@ -38,6 +38,7 @@ def arms(table):
         "task,model,rater,score\nt,p,a,1\nt,p,b,1\nt,q,a,2\nt,q,b,2\nu,p,a,1\nu,p,b,2\n",
         "item,Score (a),Score (b),Average,Notes\nx,1,1,1,\ny,2,2,2,fine\nz,1,2,1.5,\n",
         ",a,b\n0,1,1\n1,2,2\n2,1,2\n",
+        "item,summary,a,b\nx,fix a bug,1,1\ny,add a page,2,2\nz,rename,1,2\n",
         "patient,a,b\nx,1,1\ny,2,2\nz,1,2\n",
         "rater,x,y,z\na,1,2,1\nb,1,2,2\n",
     ],
@@ -65,6 +66,11 @@ def test_words_take_their_order_and_columns_their_role_from_options():
     options = ["--item", "case", "--rater", "who", "--value", "verdict", "--categories", "poor, fair, good"]
     found = dimensions(table, *options)["overall"]
     assert (found["alpha"], found["distribution"]) == (pytest.approx(ALPHA), {"poor": 3, "fair": 0, "good": 3})
+
+
+def test_a_dimension_typed_another_way_is_the_same_dimension():
+    table = "item,rater,value,dimension\nx,a,1,speed\nx,b,1,Speed.\ny,a,2,ｓｐｅｅｄ\ny,b,2,speed\n"
+    assert {name: found["items"] for name, found in dimensions(table).items()} == {"speed": 2}
 
 
 def test_repeated_rows_all_count_with_a_warning():

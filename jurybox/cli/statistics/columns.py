@@ -1,5 +1,6 @@
 """The columns that tables of judgments share, and the tidying of names typed by hand."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 
@@ -23,13 +24,13 @@ ARM = optional("model", *with_ids("model", "arm", "system"), "模型")
 
 
 def name_key(name: str) -> Hashable:
-    return " ".join(name.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".") or name
 
 
 def usual_spellings(
     names: Iterable[str], warnings: list[str], key: Callable[[str], Hashable] = name_key
 ) -> dict[str, str]:
-    """Map each name to the commonest of those that differ from it only in case or spacing, and say so."""
+    """Map each name to the commonest of those that differ from it only in case, spacing or a full stop, and say so."""
     usual: dict[Hashable, str] = {}
     spellings = {name: usual.setdefault(key(name), name) for name, _ in Counter(names).most_common()}
     if merged := [f"{quoted(name)} as {quoted(spelling)}" for name, spelling in spellings.items() if name != spelling]:

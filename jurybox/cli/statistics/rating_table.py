@@ -1,5 +1,6 @@
 """Reads ratings from a long or a wide table."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -96,7 +97,7 @@ def _label_key(label: str) -> Hashable:
     try:
         return parse_number(label, ".")
     except ValueError:
-        return name_key(label.rstrip(".") or label)
+        return name_key(label)
 
 
 class _Scale:
@@ -155,6 +156,8 @@ def _find_layout(
         for place, title in others.items()
         if header_key(title) not in SUMMARIES | REMARKS and _holds_ratings(rows, place, scale)
     }
+    if across == "rater" and not scale.numeric:
+        values = _sharing_labels(rows, values)
     if across in ids or len(values) < (1 if across == "dimension" else 2):
         raise RuleError(
             f"No value column was found, nor a column of {'numbers' if scale.numeric else 'ratings'} for each "
@@ -180,6 +183,14 @@ def _row_names(table: Table, rows: list[Row]) -> int | None:
 
 def _holds_ratings(rows: list[Row], place: int, scale: _Scale) -> bool:
     return any(text and not scale.is_missing(text) and scale.fits(text) for text in (row.text(place) for row in rows))
+
+
+def _sharing_labels(rows: list[Row], columns: dict[int, str]) -> dict[int, str]:
+    """Drop columns of free text, known by having no label in common with the raters, who do share theirs."""
+    labels = {place: set(map(_label_key, {row.text(place) for row in rows} - {""})) for place in columns}
+    uses = Counter(chain.from_iterable(labels.values()))
+    sharing = {place: title for place, title in columns.items() if any(uses[label] > 1 for label in labels[place])}
+    return sharing or columns
 
 
 def _collect(rows: Iterable[Row], layout: Layout, scale: _Scale, warnings: list[str]) -> pd.DataFrame:
