@@ -1,0 +1,35 @@
+from datetime import timedelta
+
+from celery import shared_task
+from django.core.cache import cache
+from django.core.management import call_command
+from django.utils import timezone
+
+from core import events, mail, outbox  # noqa: F401 (mail registers its task)
+from core.models import Job
+
+RESEND_SECONDS = 60
+
+
+@shared_task
+def run_one(job_id: int) -> None:
+    if job := outbox.due_jobs().filter(pk=job_id).first():
+        outbox.run_job(job)
+
+
+@shared_task
+def sweep() -> None:
+    """Production's heartbeat: send whatever is due to the workers, and deliver events in bulk."""
+    outbox.enqueue_scheduled()
+    for job_id, attempts in outbox.due_jobs().exclude(name=events.deliver.name).values_list("pk", "attempts")[:1000]:
+        if cache.add(f"job-sent:{job_id}:{attempts}", True, RESEND_SECONDS):
+            run_one.delay(job_id)
+    for job in outbox.due_jobs().filter(name=events.deliver.name)[:1000]:
+        outbox.run_job(job)
+
+
+@outbox.every(hours=1)
+@shared_task
+def tidy_up() -> None:
+    Job.objects.filter(status=Job.Status.DONE, run_at__lt=timezone.now() - timedelta(days=2)).delete()
+    call_command("clearsessions")

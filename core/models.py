@@ -1,0 +1,28 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+
+class Job(models.Model):
+    """An outbox row: one call of a Celery task, recorded in the caller's transaction."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        DONE = "done"
+        FAILED = "failed"
+
+    name = models.CharField(max_length=200)
+    arguments = models.JSONField(default=dict)
+    key = models.CharField(max_length=200, null=True, unique=True)  # noqa: DJ001
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    # When it may next be taken. Taking a job moves this forward, which is its lease.
+    run_at = models.DateTimeField(default=timezone.now)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["run_at"], condition=Q(status="pending"), name="pending_jobs")]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,101 @@
+"""Safe delivery for Celery tasks, the same in both modes. Delivery is at least once, so jobs are idempotent."""
+
+import logging
+import threading
+import traceback
+from collections.abc import Callable
+from contextvars import ContextVar
+from datetime import datetime, timedelta
+from typing import Any
+
+from celery import Task, current_app
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from core.errors import RuleError
+from core.models import Job
+
+LEASE = timedelta(minutes=5)
+MAX_ATTEMPTS = 5
+
+logger = logging.getLogger(__name__)
+work_waiting = threading.Event()
+_schedule: dict[Task, timedelta] = {}
+_running_job: ContextVar[int | None] = ContextVar("running_job", default=None)
+
+
+def enqueue(task: Task, *, key: str | None = None, run_at: datetime | None = None, **arguments: Any) -> None:
+    """Run `task(**arguments)` once the caller's transaction commits. A `key` that was used before adds nothing."""
+    job = Job(name=task.name, arguments=arguments, key=key, run_at=run_at or timezone.now())
+    Job.objects.bulk_create([job], ignore_conflicts=key is not None)
+    if settings.EMBEDDED:
+        transaction.on_commit(work_waiting.set)
+    elif job.pk and not run_at and not getattr(task, "batched", False):
+        transaction.on_commit(lambda: current_app.send_task("core.jobs.run_one", args=[job.pk]), robust=True)
+
+
+def every(**period: float) -> Callable[[Task], Task]:
+    """Put a task on the schedule, as in `@every(minutes=5)` above `@shared_task`."""
+
+    def schedule(task: Task) -> Task:
+        _schedule[task] = timedelta(**period)
+        return task
+
+    return schedule
+
+
+def enqueue_scheduled() -> None:
+    now = timezone.now().timestamp()
+    slots = {f"{task.name}:{int(now // period.total_seconds())}": task for task, period in _schedule.items()}
+    # Reading first keeps an idle installation from writing every second.
+    for key in slots.keys() - set(Job.objects.filter(key__in=slots).values_list("key", flat=True)):
+        enqueue(slots[key], key=key)
+
+
+def due_jobs() -> QuerySet[Job]:
+    return Job.objects.filter(status=Job.Status.PENDING, run_at__lte=timezone.now()).order_by("run_at", "pk")
+
+
+def run_job(job: Job) -> None:
+    """Run the job unless someone else took it first."""
+    row = Job.objects.filter(pk=job.pk)
+    mine = due_jobs().filter(pk=job.pk, attempts=job.attempts)
+    if job.attempts >= MAX_ATTEMPTS:
+        mine.update(status=Job.Status.FAILED, error="Its worker stopped while it ran.")
+        return
+    if not mine.update(run_at=timezone.now() + LEASE, attempts=F("attempts") + 1):
+        return
+    running = _running_job.set(job.pk)
+    try:
+        current_app.tasks[job.name](**job.arguments)
+    except Exception as error:
+        # An error's own message may quote a trace, so only its type and place are kept.
+        where = "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__
+        logger.error("Job %s (%s) failed:\n%s", job.pk, job.name, where)
+        status = Job.Status.FAILED if job.attempts + 1 >= MAX_ATTEMPTS else Job.Status.PENDING
+        row.update(status=status, error=where, run_at=timezone.now() + timedelta(seconds=5 * 4**job.attempts))
+    else:
+        row.update(status=Job.Status.DONE, error="")
+    finally:
+        _running_job.reset(running)
+
+
+def renew_lease() -> None:
+    """A long job calls this now and then, outside any transaction, so that nobody else takes it over."""
+    if job_id := _running_job.get():
+        Job.objects.filter(pk=job_id).update(run_at=timezone.now() + LEASE)
+
+
+def run_due_jobs() -> None:
+    """Run jobs in this thread until none is due."""
+    while jobs := list(due_jobs()[:100]):
+        for job in jobs:
+            run_job(job)
+
+
+def retry(job: Job) -> None:
+    failed = Job.objects.filter(pk=job.pk, status=Job.Status.FAILED)
+    if not failed.update(status=Job.Status.PENDING, attempts=0, run_at=timezone.now()):
+        raise RuleError("Only a failed job can be tried again.")
