@@ -1,0 +1,67 @@
+"""Who sees which project. Every other app derives its access from here, and only this module uses guardian."""
+
+from django.contrib.auth.models import AnonymousUser
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
+from guardian.shortcuts import assign_perm, remove_perm
+
+from compliance.models import AuditEvent, Client, Grant, NdaSignature, Project, ProjectUserPermission, Role, User
+
+STAFF_ROLES = (Role.MANAGER, Role.AUDITOR)
+
+
+def acting_user(request: HttpRequest) -> User:
+    if not isinstance(request.user, User):
+        raise Http404
+    return request.user
+
+
+def effective_grants() -> QuerySet[Grant]:
+    """Grants that are in force: not revoked or expired, for an active account, and known to guardian."""
+    permission = ProjectUserPermission.objects.filter(
+        user=OuterRef("user"), content_object=OuterRef("project"), permission__codename=OuterRef("role")
+    )
+    return Grant.objects.live().filter(Exists(permission), user__is_active=True)
+
+
+def visible_projects(user: User | AnonymousUser, *roles: Role) -> QuerySet[Project]:
+    """The projects on which the user holds one of the roles. Being a superuser adds none."""
+    if not isinstance(user, User):
+        return Project.objects.none()
+    return Project.objects.filter(pk__in=effective_grants().filter(user=user, role__in=roles).values("project"))
+
+
+def access_project(user: User, project_id: int, *roles: Role) -> Project:
+    """Raise the same 404 whether the project is missing or hidden."""
+    return get_object_or_404(visible_projects(user, *roles), pk=project_id)
+
+
+def project_members(project_id: int, role: Role) -> QuerySet[User]:
+    return User.objects.filter(pk__in=effective_grants().filter(project=project_id, role=role).values("user"))
+
+
+def current_nda_signatures() -> QuerySet[NdaSignature]:
+    return NdaSignature.objects.filter(nda__version=F("nda__project__nda_version"))
+
+
+def require_manager(user: User) -> None:
+    """For what belongs to no project, such as the workforce."""
+    if not (user.is_active and user.is_manager):
+        raise Http404
+
+
+def visible_clients(user: User, *roles: Role) -> QuerySet[Client]:
+    return Client.objects.filter(Q(pk__in=visible_projects(user, *roles).values("client")) | Q(created_by=user))
+
+
+def visible_audit_events(user: User) -> QuerySet[AuditEvent]:
+    """Events of the user's projects. Those of no project, such as sign-ins, are for managers."""
+    in_projects = Q(project__in=visible_projects(user, *STAFF_ROLES))
+    return AuditEvent.objects.filter(in_projects | Q(project=None) if user.is_manager else in_projects)
+
+
+def mirror_grant(grant: Grant) -> None:
+    """Keep guardian's object permission in step with the grant."""
+    change = remove_perm if grant.revoked_at else assign_perm
+    change(f"compliance.{grant.role}", grant.user, grant.project)

@@ -1,0 +1,1 @@
+from compliance.admin import people, projects, records  # noqa: F401

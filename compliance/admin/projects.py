@@ -1,0 +1,118 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
+
+from compliance import accounts, grants, projects
+from compliance.access import STAFF_ROLES, acting_user, visible_clients
+from compliance.admin.scoped import ManagerAdmin, ProjectAdmin, VisibleFilter
+from compliance.models import Client, Grant, Project, Role, User
+from core.admin import decision
+from core.forms import DateTimeInput
+
+
+@admin.register(Client)
+class ClientAdmin(ManagerAdmin):
+    about = "The organisations that commission work."
+    when_empty = "Add your first client, then a project for it."
+    list_display = ["name", "created_at"]
+    search_fields = fields = ["name"]
+    ordering = ["name"]
+
+    def may_view(self, user: User) -> bool:
+        return user.is_staff
+
+    def may_change(self, user: User, row: Any = None) -> bool:
+        return user.is_manager and (row is None or visible_clients(user, Role.MANAGER).filter(pk=row.pk).exists())
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Client]:
+        return visible_clients(acting_user(request), *STAFF_ROLES).order_by("name")
+
+    def links(self, user: User, row: Client | None) -> list[tuple[str, str]]:
+        if row is None or not user.is_manager:
+            return super().links(user, row)
+        return [
+            ("Add a project", f"{reverse('admin:compliance_project_add')}?client={row.pk}"),
+            *super().links(user, row),
+        ]
+
+    def create(self, actor: User, name: str) -> Client:
+        return projects.create_client(actor=actor, name=name)
+
+    def update(self, actor: User, client: Client, **changes: Any) -> None:
+        projects.rename_client(actor=actor, client_id=client.pk, name=client.name)
+
+
+class MemberForm(forms.Form):
+    email = forms.EmailField(label="E-mail", help_text="Someone new gets an invitation.")
+    name = forms.CharField(max_length=200, required=False)
+    role = forms.ChoiceField(
+        choices=[choice for choice in Role.choices if choice[0] != Role.EXPERT],
+        initial=Role.CLIENT,
+        help_text="Experts get their grant when they join a study's pool.",
+    )
+    expires_at = forms.DateTimeField(label="Access ends", required=False, widget=DateTimeInput)
+
+
+class NdaForm(forms.Form):
+    text = forms.CharField(label="Terms", widget=forms.Textarea({"rows": 14}))
+
+    def prepare(self, actor: User, rows: list[Project]) -> None:
+        self.initial = {"text": projects.current_nda(rows[0]).text}
+
+
+@admin.register(Project)
+class ProjectPageAdmin(ProjectAdmin):
+    about = "A project is one client's isolation boundary. Nobody sees its data without a grant on it."
+    when_empty = "You have no project yet. Add one, or ask its manager for a grant."
+    project_path = "pk"
+    list_display = ["name", "client", "sensitivity", "created_at"]
+    list_filter = ["sensitivity", ("client", VisibleFilter)]
+    list_select_related = ["client"]
+    search_fields = ["name", "client__name"]
+    fields = ["client", "name", "sensitivity"]
+    summary_template = "admin/compliance/project_summary.html"
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["client"] if obj else []
+
+    def summary_context(self, user: User, row: Project) -> dict[str, Any]:
+        members = row.grants.live().exclude(role=Role.EXPERT).select_related("user").order_by("role", "user__name")
+        return {"members": members, "experts": row.grants.live().filter(role=Role.EXPERT).count()}
+
+    def create(self, actor: User, client: Client, **values: Any) -> Project:
+        return projects.create_project(actor=actor, client_id=client.pk, **values)
+
+    def update(self, actor: User, project: Project, **changes: Any) -> None:
+        projects.update_project(actor=actor, project_id=project.pk, **changes)
+
+    @decision("Give someone access", form=MemberForm)
+    def add_member(self, actor: User, project: Project, **values: Any) -> str:
+        """A client reads releases in the portal, an auditor reads the admin, and a manager runs the project."""
+        grant = accounts.invite_to_project(actor=actor, project_id=project.pk, **values)
+        waiting = "" if grant.user.has_usable_password() else " Their link is under Invitations."
+        return f"{grant.user} now has the {grant.role} role.{waiting}"
+
+    @decision("Change the NDA", form=NdaForm)
+    def publish_nda(self, actor: User, project: Project, text: str) -> str:
+        """New terms are a new version. Every expert must sign it before they see this project again."""
+        return f"Version {projects.publish_nda(actor=actor, project_id=project.pk, text=text).version} is in force."
+
+
+@admin.register(Grant)
+class GrantAdmin(ProjectAdmin):
+    about = "Who may see each project, and in which role. Give access from the project's page."
+    list_display = ["user", "role", "project", "granted_by", "granted_at", "expires_at", "revoked_at"]
+    list_filter = ["role", ("project", VisibleFilter)]
+    list_select_related = ["user", "project", "granted_by"]
+    search_fields = ["user__name", "user__email"]
+    fields = list_display
+
+    @decision("Revoke", when=lambda grant: grant.revoked_at is None, bulk=True)
+    def revoke(self, actor: User, grant: Grant) -> str:
+        """Access ends at once. An expert's seats in the project go back to the queue."""
+        grants.revoke_grant(actor=actor, grant_id=grant.pk)
+        return "The grant is revoked."

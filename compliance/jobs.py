@@ -1,0 +1,16 @@
+from celery import shared_task
+
+from compliance import audit, grants
+from core.outbox import every
+
+
+@every(minutes=1)
+@shared_task
+def seal_audit_log() -> None:
+    audit.seal()
+
+
+@every(minutes=5)
+@shared_task
+def end_expired_grants() -> None:
+    grants.end_expired_grants()

@@ -1,0 +1,244 @@
+import uuid
+import zoneinfo
+from typing import Any, ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.models import PermissionsMixin
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Lower
+from django.utils import timezone
+from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
+
+
+def validate_time_zone(name: str) -> None:
+    try:
+        zoneinfo.ZoneInfo(name)
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValidationError("Use a time zone name such as Europe/Berlin or Asia/Shanghai.") from None
+
+
+class UserManager(BaseUserManager["User"]):
+    def create_user(self, email: str, password: str | None = None, **fields: Any) -> "User":
+        user = self.model(email=email.strip().lower(), **fields)
+        user.set_password(password)
+        user.save()
+        return user
+
+    def create_superuser(self, email: str, password: str | None = None, **fields: Any) -> "User":
+        return self.create_user(email, password, is_superuser=True, is_manager=True, is_staff=True, **fields)
+
+
+class User(AbstractBaseUser, PermissionsMixin):
+    """A superuser looks after accounts and jobs. Like anyone else, they see a project only through a grant."""
+
+    email = models.EmailField("e-mail", unique=True)
+    name = models.CharField(max_length=200, blank=True)
+    time_zone = models.CharField(max_length=64, default="UTC", validators=[validate_time_zone])
+    is_active = models.BooleanField("active", default=True)
+    is_staff = models.BooleanField("uses the admin", default=False)
+    is_manager = models.BooleanField("manager", default=False, help_text="Starts projects and runs the workforce.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects: ClassVar[UserManager] = UserManager()
+    USERNAME_FIELD = EMAIL_FIELD = "email"
+
+    class Meta:
+        verbose_name = "account"
+        constraints = [models.CheckConstraint(condition=Q(email=Lower("email")), name="email_is_lower_case")]
+
+    def __str__(self) -> str:
+        return self.name or self.email
+
+    def clean(self) -> None:
+        self.email = self.email.lower()
+
+
+class Client(models.Model):
+    name = models.CharField(max_length=200)
+    created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Sensitivity(models.IntegerChoices):
+    INTERNAL = 1
+    CONFIDENTIAL = 2
+    RESTRICTED = 3
+
+
+class Role(models.TextChoices):
+    """Each value is also the codename of a guardian permission on the project."""
+
+    MANAGER = "manager"
+    EXPERT = "expert"
+    CLIENT = "client"
+    AUDITOR = "auditor"
+
+
+class Project(models.Model):
+    client = models.ForeignKey(Client, models.PROTECT, null=True, blank=True, related_name="projects")
+    name = models.CharField(max_length=200)
+    sensitivity = models.PositiveSmallIntegerField(
+        choices=Sensitivity, default=Sensitivity.INTERNAL, help_text="Experts need a clearance at least this high."
+    )
+    nda_version = models.PositiveIntegerField("NDA version", default=1)
+    # The one built-in project holds exam and practice tasks, and the NDA that admission asks for.
+    is_builtin = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+        permissions = [(role.value, f"Acts as {role.value}") for role in Role]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["client", "name"],
+                name="one_project_name_for_client",
+                violation_error_message="This client already has a project with that name.",
+            ),
+            models.UniqueConstraint(fields=["is_builtin"], condition=Q(is_builtin=True), name="one_builtin_project"),
+            models.CheckConstraint(
+                condition=Q(is_builtin=True, client=None) | Q(is_builtin=False, client__isnull=False),
+                name="project_has_client",
+                violation_error_message="Choose a client.",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ProjectUserPermission(UserObjectPermissionBase):
+    content_object = models.ForeignKey(Project, models.CASCADE)
+
+
+class ProjectGroupPermission(GroupObjectPermissionBase):
+    content_object = models.ForeignKey(Project, models.CASCADE)
+
+
+class GrantQuerySet(models.QuerySet["Grant"]):
+    def live(self) -> "GrantQuerySet":
+        return self.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), revoked_at=None)
+
+
+class Grant(models.Model):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="grants")
+    user = models.ForeignKey(User, models.PROTECT, related_name="grants")
+    role = models.CharField(max_length=10, choices=Role)
+    granted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    granted_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True, blank=True)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    objects = GrantQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["user", "project", "role"], condition=Q(revoked_at=None), name="one_live_grant"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.user}, {self.role} on {self.project}"
+
+
+class Nda(models.Model):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="ndas")
+    version = models.PositiveIntegerField()
+    text = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    changeable_fields = ()
+
+    class Meta:
+        verbose_name = "NDA"
+        constraints = [models.UniqueConstraint(fields=["project", "version"], name="one_nda_version")]
+
+    def __str__(self) -> str:
+        return f"NDA of {self.project}, version {self.version}"
+
+
+class NdaSignature(models.Model):
+    nda = models.ForeignKey(Nda, models.PROTECT, related_name="signatures")
+    user = models.ForeignKey(User, models.PROTECT, related_name="nda_signatures")
+    signed_name = models.CharField(max_length=200)
+    signed_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "nda"], name="one_signature")]
+
+    def __str__(self) -> str:
+        return f"Signature {self.pk}"
+
+
+class Invitation(models.Model):
+    """Lets the holder of its link choose the first password of an account."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    user = models.OneToOneField(User, models.PROTECT, related_name="invitation")
+    invited_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    expires_at = models.DateTimeField()
+    accepted_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return f"Invitation for {self.user}"
+
+
+class Scope(models.TextChoices):
+    READ = "read", "Read"
+    WORK = "work", "Work as an expert"
+    MANAGE = "manage", "Manage"
+
+
+class Token(models.Model):
+    user = models.ForeignKey(User, models.PROTECT, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    scopes = models.JSONField(default=list)
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+    revoked_at = models.DateTimeField(null=True, blank=True)
+    last_used_on = models.DateField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class AuditEvent(models.Model):
+    """Holds ids and codes only. Names and free text live in rows that can be erased."""
+
+    at = models.DateTimeField(default=timezone.now)
+    # No database constraints here: checking them would lock the same few rows on every write.
+    actor = models.ForeignKey(User, models.DO_NOTHING, null=True, db_constraint=False, related_name="+")
+    project = models.ForeignKey(Project, models.DO_NOTHING, null=True, db_constraint=False, related_name="+")
+    action = models.CharField(max_length=60)
+    target_type = models.CharField(max_length=60)
+    target_id = models.CharField(max_length=40)
+    details = models.JSONField(default=dict)
+    sequence = models.PositiveBigIntegerField(null=True, unique=True)
+    digest = models.CharField(max_length=64, blank=True)
+
+    changeable_fields = ("sequence", "digest")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["target_type", "target_id"], name="audit_by_target"),
+            models.Index(fields=["id"], condition=Q(sequence=None), name="audit_unsealed"),
+        ]
+
+    def __str__(self) -> str:
+        return self.action
+
+
+class AuditHead(models.Model):
+    """The end of the hash chain, in one row. Sealing locks it, and it shows events cut from the end."""
+
+    sequence = models.PositiveBigIntegerField(default=0)
+    digest = models.CharField(max_length=64, blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.sequence}:{self.digest}"

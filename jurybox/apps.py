@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+from django.utils.module_loading import autodiscover_modules
+
+
+class JuryboxConfig(AppConfig):
+    name = "jurybox"
+
+    def ready(self) -> None:
+        import jurybox.celery  # noqa: F401
+
+        # Jobs, subscribers and providers register as their modules load.
+        autodiscover_modules("jobs")

@@ -1,0 +1,26 @@
+from django.contrib import admin
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView
+
+from jurybox.navigation import home
+
+handler403 = "jurybox.error_pages.forbidden"
+handler404 = "jurybox.error_pages.not_found"
+
+api = [
+    path("schema/", SpectacularAPIView.as_view(), name="api_schema"),
+]
+
+# Each app spells out its own addresses under /expert/, /admin/ and /portal/.
+urlpatterns = [
+    path("", home, name="home"),
+    path("", include("compliance.urls")),
+    path("", include("experts.urls")),
+    path("", include("traces.urls")),
+    path("", include("tasks.urls")),
+    path("", include("scoring.urls")),
+    path("", include("qa.urls")),
+    path("", include("releases.urls")),
+    path("admin/", admin.site.urls),
+    path("api/v1/", include(api)),
+]
