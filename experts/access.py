@@ -1,0 +1,38 @@
+"""Which projects an expert may work on. Seeing a task also takes a seat on it, which `tasks.access` adds."""
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.shortcuts import get_object_or_404
+
+from compliance.access import current_nda_signatures, effective_grants, require_manager
+from compliance.models import Grant, Project, Role, User
+from experts.models import Expert
+
+
+def own_expert(user: User, *, lock: bool = False) -> Expert:
+    experts = Expert.objects.select_for_update(no_key=True) if lock else Expert.objects.all()
+    expert = get_object_or_404(experts, user=user)
+    expert.user = user
+    return expert
+
+
+def access_expert(user: User, expert_id: int, *, lock: bool = False) -> Expert:
+    """For managers, who share one workforce."""
+    require_manager(user)
+    experts = Expert.objects.select_related("user")
+    return get_object_or_404(experts.select_for_update(of=["self"], no_key=True) if lock else experts, pk=expert_id)
+
+
+def working_grants() -> QuerySet[Grant]:
+    """Expert grants that can be used today: admitted, cleared, with the current NDA and no conflict."""
+    cleared = Expert.objects.filter(
+        user=OuterRef("user"), status__in=Expert.WORKING, clearance__gte=OuterRef("project__sensitivity")
+    )
+    signed = current_nda_signatures().filter(user=OuterRef("user"), nda__project=OuterRef("project"))
+    conflict = Expert.conflicts.through.objects.filter(
+        expert__user=OuterRef("user"), client=OuterRef("project__client")
+    )
+    return effective_grants().filter(Exists(cleared), Exists(signed), ~Exists(conflict), role=Role.EXPERT)
+
+
+def workable_projects(user: User) -> QuerySet[Project]:
+    return Project.objects.filter(pk__in=working_grants().filter(user=user).values("project"))

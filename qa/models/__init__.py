@@ -1,0 +1,1 @@
+"""Each subject has its own module; this one gathers them for Django."""

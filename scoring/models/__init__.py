@@ -1,0 +1,17 @@
+from scoring.models.judgments import Draft, Judgment, Preference, Rework, RunAnswer, Score, StepLabel
+from scoring.models.rubrics import Dimension, RoundRubric, Rubric, RubricVersion, StudyRubric
+
+__all__ = [
+    "Dimension",
+    "Draft",
+    "Judgment",
+    "Preference",
+    "Rework",
+    "RoundRubric",
+    "Rubric",
+    "RubricVersion",
+    "RunAnswer",
+    "Score",
+    "StepLabel",
+    "StudyRubric",
+]

@@ -1,0 +1,88 @@
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+from django.shortcuts import get_object_or_404
+
+from compliance.access import visible_projects
+from compliance.models import Role, User
+from experts.access import workable_projects
+from tasks.models import Arm, Assignment, PoolMember, Round, Run, SeatRole, Study, Task
+
+
+def visible_rounds(user: User, *roles: Role) -> QuerySet[Round]:
+    return Round.objects.filter(project__in=visible_projects(user, *roles)).select_related("study")
+
+
+def access_round(user: User, round_id: int, *roles: Role, lock: bool = False) -> Round:
+    """For a manager, unless other roles are named."""
+    rounds = visible_rounds(user, *roles or [Role.MANAGER])
+    return get_object_or_404(rounds.select_for_update(of=["self"], no_key=True) if lock else rounds, pk=round_id)
+
+
+def access_task(user: User, task_id: int, *roles: Role, lock: bool = False) -> Task:
+    """For a manager, unless other roles are named."""
+    tasks = Task.objects.filter(project__in=visible_projects(user, *roles or [Role.MANAGER]))
+    tasks = tasks.select_related("round__study")
+    return get_object_or_404(tasks.select_for_update(of=["self"], no_key=True) if lock else tasks, pk=task_id)
+
+
+def access_study(user: User, study_id: int) -> Study:
+    return get_object_or_404(Study, pk=study_id, project__in=visible_projects(user, Role.MANAGER))
+
+
+def access_arm(user: User, arm_id: int) -> Arm:
+    return get_object_or_404(Arm, pk=arm_id, project__in=visible_projects(user, Role.MANAGER))
+
+
+def pooled_rounds(user: User) -> QuerySet[Round]:
+    """The open rounds in which an expert may work."""
+    studies = PoolMember.objects.filter(expert__user=user).values("study")
+    return Round.objects.filter(status=Round.Status.OPEN, study__in=studies, project__in=workable_projects(user))
+
+
+def authored_tasks(user: User) -> QuerySet[Task]:
+    return Task.objects.filter(author__user=user, purpose=Task.Purpose.WORK, project__in=workable_projects(user))
+
+
+def own_assignments(user: User) -> QuerySet[Assignment]:
+    """Every assignment that the expert may know about. In the built-in project, the assignment alone is enough."""
+    allowed = Q(task__project__in=workable_projects(user)) | Q(task__project__is_builtin=True)
+    return Assignment.objects.filter(allowed, expert__user=user, expert__user__is_active=True)
+
+
+def visible_assignments(user: User) -> QuerySet[Assignment]:
+    """Those that open their task to the expert. An expired one still does, so that typed work can be handed in."""
+    given_up = [Assignment.Status.SKIPPED, Assignment.Status.EXCLUDED]
+    return own_assignments(user).exclude(status__in=given_up).exclude(task__station=Task.Station.WITHDRAWN)
+
+
+def access_assignment(user: User, assignment_id: UUID, *related: str, lock: bool = False) -> Assignment:
+    """Raise the same 404 whether it is missing or hidden. `related` names more rows to fetch in the same query."""
+    assignments = visible_assignments(user).select_related("task__round__study", "expert", *related)
+    if lock:
+        assignments = assignments.select_for_update(of=["self"], no_key=True)
+    return get_object_or_404(assignments, pk=assignment_id)
+
+
+def shown_runs(assignment: Assignment) -> list[Run]:
+    """The runs that this expert judges, in the order that they see them: sides A, B and C.
+
+    Each comes with its arm and trace. Its diff and test output load on demand.
+    """
+    if assignment.role == SeatRole.OWNER:
+        runs = Run.objects.filter(assignment=assignment, is_retried=False)
+    else:
+        runs = Run.objects.filter(task=assignment.task_id, is_counted=True)
+    runs = runs.select_related("arm", "trace").defer("diff", "test_output")
+    return sorted(runs, key=lambda run: assignment.side_order.index(run.position))
+
+
+def names_to_mask(task: Task) -> list[str]:
+    """What a reviewer must not read anywhere in this task: its project's arms, and whoever wrote or ran it."""
+    arms = Arm.objects.filter(project=task.project_id).values_list(
+        "name", "codename", "model", "harness", "model_alias"
+    )
+    tasks = [task.pk, task.source_id]
+    owners = Assignment.objects.filter(task__in=tasks, role=SeatRole.OWNER)
+    people = owners.values_list("expert__user__name", "expert__user__email")
+    return sorted({name for row in [*arms, *people] for name in row if name})

@@ -1,0 +1,46 @@
+"""Near-duplicate prompts, by MinHash (Broder, 1997) with one byte kept of each hash."""
+
+import re
+import unicodedata
+import zlib
+from itertools import islice, pairwise
+
+from tasks.models import Task
+
+HASHES = 128
+SIMILAR = 0.5  # of the word pairs in two prompts, the share that both have
+
+# Chinese and Japanese put no spaces between words, so each of their characters stands for one.
+_IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_IDEOGRAPHS}]|[^\W_{_IDEOGRAPHS}]+")
+
+
+def fingerprint(prompt: str) -> bytes:
+    import numpy as np
+
+    words = _WORD.findall(unicodedata.normalize("NFKC", prompt).casefold())
+    pairs = {" ".join(pair) for pair in pairwise(words)} or {" ".join(words) or prompt}
+    features = np.array([zlib.crc32(pair.encode()) for pair in pairs], dtype=np.uint64)
+    # These multipliers are part of every stored fingerprint, so they must never change.
+    multipliers = (np.arange(1, HASHES + 1, dtype=np.uint64) ** 3 * np.uint64(0x9E3779B97F4A7C15)) | np.uint64(1)
+    return ((features[:, None] * multipliers).min(axis=0) >> np.uint64(24)).astype(np.uint8).tobytes()
+
+
+def similarity(first: bytes, second: bytes) -> float:
+    return sum(a == b for a, b in zip(first, second, strict=True)) / HASHES
+
+
+def most_similar(project_id: int, mine: bytes, *, other_than: int | None = None) -> Task | None:
+    """The project's nearest earlier task, if it is near enough. The caller decides what the author may be told."""
+    import numpy as np
+
+    earlier = Task.objects.filter(project=project_id, purpose=Task.Purpose.WORK).exclude(fingerprint=b"")
+    earlier = earlier.exclude(station=Task.Station.WITHDRAWN).exclude(pk=other_than)
+    rows = earlier.values_list("pk", "fingerprint").iterator()
+    best, best_id = SIMILAR, None
+    while batch := list(islice(rows, 10_000)):
+        theirs = np.frombuffer(b"".join(row[1] for row in batch), np.uint8).reshape(-1, HASHES)
+        shares = (theirs == np.frombuffer(mine, np.uint8)).mean(axis=1)
+        if shares.max() >= best:
+            best, best_id = float(shares.max()), batch[int(shares.argmax())][0]
+    return Task.objects.light().get(pk=best_id) if best_id else None

@@ -1,0 +1,1 @@
+"""Every write to arms, studies, rounds, tasks, runs and seats."""

@@ -1,0 +1,92 @@
+"""Routing: the next seat that an expert's tiers allow. Its cost does not grow with the number of tasks."""
+
+from collections.abc import Callable
+
+from django.db import transaction
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models.functions import Coalesce
+
+from compliance.models import User
+from core.errors import RuleError
+from experts.access import own_expert, workable_projects
+from experts.models import Expert, Tier
+from tasks.models import Assignment, Lane, PoolMember, Round, Seat, SeatRole, Task, Workload
+from tasks.services.seats import fill_seat, seat_directly
+
+# `qa` adds a function here. Given the lane of a review about to be claimed, it may return a gold task to do instead.
+gold_providers: list[Callable[[Expert, Lane], Task | None]] = []
+
+
+def untouched_seats(expert: Expert) -> QuerySet[Seat]:
+    """Open seats on tasks that the expert never had a part in."""
+    involved = Assignment.objects.filter(expert=expert, task=OuterRef("task"))
+    return Seat.objects.filter(~Exists(involved), state=Seat.State.OPEN)
+
+
+def qualified_lanes(expert: Expert) -> QuerySet[Lane]:
+    """The lanes that the expert may claim from, each with `own_tier`, best first."""
+    tier = Tier.objects.current().filter(expert=expert, stack=OuterRef("stack"))
+    taken = Workload.objects.filter(expert=expert, round=OuterRef("round"))
+    within_quota = PoolMember.objects.filter(
+        Q(quota=None) | Q(quota__gt=OuterRef("taken")), expert=expert, study=OuterRef("round__study")
+    )
+    # Tasks that are furthest along go first, so that what was started gets finished.
+    progress = Case(When(role=SeatRole.ADJUDICATOR, then=0), When(role=SeatRole.REVIEWER, then=1), default=2)
+    return (
+        Lane.objects.filter(round__status=Round.Status.OPEN, round__project__in=workable_projects(expert.user))
+        .annotate(own_tier=Subquery(tier.values("level")))
+        .alias(taken=Coalesce(Subquery(taken.values("seats")), 0))
+        .filter(Exists(within_quota), own_tier__gte=F("tier"), taken__lt=F("round__seat_cap"))
+        .order_by("-priority", "round__deadline", progress)
+    )
+
+
+def _lane_heads(expert: Expert, lanes: QuerySet[Lane], *, from_start: bool) -> list[Lane]:
+    """Those of the lanes that hold a seat for the expert, each with that seat's position as `head`."""
+    seats = untouched_seats(expert).filter(lane=OuterRef("pk"))
+    if not from_start:
+        mine = Assignment.objects.filter(expert=expert, lane=OuterRef(OuterRef("pk"))).order_by("-position")
+        seats = seats.filter(position__gt=Coalesce(Subquery(mine.values("position")[:1]), 0))
+    head = Subquery(seats.order_by("position").values("position")[:1])
+    ordered = lanes.annotate(head=head).select_related("round__study").order_by(*lanes.query.order_by, "head")
+    return [lane for lane in ordered if lane.head is not None]
+
+
+@transaction.atomic
+def claim_seat(*, actor: User, round_id: int | None = None, role: str | None = None) -> Assignment | None:
+    """Lease the best open seat, or return None; `tasks.queue` then says why there was none."""
+    expert = own_expert(actor, lock=True)  # one claim at a time for each expert, so the limits hold
+    if expert.is_away:
+        raise RuleError("Your profile says that you are away. Clear that date to take work.", code="away")
+    if Assignment.objects.filter(expert=expert, status=Assignment.Status.HELD).count() >= expert.capacity:
+        message = f"You hold as much as your capacity of {expert.capacity} allows. Finish or skip something first."
+        raise RuleError(message, code="at_capacity")
+
+    lanes = qualified_lanes(expert).filter(**{k: v for k, v in (("round", round_id), ("role", role)) if v})
+    # A seat can turn up behind the expert's last position, when another's claim on it was rolled back.
+    for from_start in (False, True):
+        for lane in _lane_heads(expert, lanes, from_start=from_start):
+            if assignment := _claim_in(lane, expert):
+                return assignment
+    return None
+
+
+def _claim_in(lane: Lane, expert: Expert) -> Assignment | None:
+    head, tier = lane.head, lane.own_tier  # type: ignore[attr-defined]
+    for provider in gold_providers if lane.role == SeatRole.REVIEWER else []:
+        if gold := provider(expert, lane):
+            gold.round = lane.round
+            return seat_directly(gold, expert, actor=expert.user, tier=tier)
+    seat = (
+        untouched_seats(expert)
+        .filter(lane=lane, position__gte=head)
+        .select_related("task")
+        .select_for_update(of=["self"], skip_locked=True, no_key=True)
+        .order_by("position")
+        .first()
+    )
+    if seat is None:
+        return None
+    seat.task.round = lane.round
+    why = {"lane": lane, "position": seat.position, "tier": tier}
+    return fill_seat(seat, expert, actor=expert.user, route=Assignment.Route.CLAIMED, **why)

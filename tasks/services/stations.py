@@ -1,0 +1,53 @@
+"""How a task moves down the line, up to the point where `qa` takes over."""
+
+import random
+
+from django.db import transaction
+
+from compliance import audit
+from compliance.models import User
+from core.events import publish
+from tasks.models import Assignment, Run, Seat, SeatRole, Task
+from tasks.services import seats
+
+
+def lock_task(task_id: int) -> Task:
+    tasks = Task.objects.light().select_related("round__study")
+    return tasks.select_for_update(of=["self"], no_key=True).get(pk=task_id)
+
+
+@transaction.atomic
+def after_judgment(assignment: Assignment) -> None:
+    """Once an owner's judgment counts, their runs are fixed and reviews can start. Safe to repeat."""
+    if assignment.role == SeatRole.OWNER and assignment.status == Assignment.Status.COUNTED:
+        task = lock_task(assignment.task_id)
+        Run.objects.filter(assignment=assignment, is_retried=False).update(is_counted=True)
+        start_review(task)
+
+
+def start_review(task: Task) -> None:
+    """Draw reviewers for a locked task whose runs are fixed. They wait for its grade, since that decides who may."""
+    if task.review_probability is not None or task.station in Task.ENDED:
+        return
+    if task.grade != Task.Grade.CONFIRMED:
+        seats.move_to([task], Task.Station.GRADING)
+        return
+    study = task.round.study
+    # With no owner, the reviewers' judgments are the only ones.
+    task.review_probability = 1 if task.origin == Task.Origin.WITH_TRACES else study.review_percent / 100
+    task.save(update_fields=["review_probability"])
+    if random.random() < task.review_probability:
+        reason = Seat.Reason.PLANNED if task.review_probability == 1 else Seat.Reason.SAMPLED
+        seats.open_seats(
+            [task], SeatRole.REVIEWER, count=study.reviewers, reason=reason, probability=task.review_probability
+        )
+    seats.move_to([task], Task.Station.REVIEWING)
+    publish("task.in_review", task_id=task.pk)
+
+
+def end_task(task: Task, station: Task.Station, *, actor: User | None, note: str) -> None:
+    """Take a locked task off the line. Its runs and judgments stay, and reports count it."""
+    seats.cancel_seats(task.seats.all(), actor=actor)
+    task.station, task.note, task.settled_at = station, note, None
+    task.save(update_fields=["station", "note", "settled_at"])
+    audit.record(f"task.{station}", actor=actor, target=task)

@@ -1,0 +1,28 @@
+import random
+
+import pytest
+from django.core.cache import cache
+from hypothesis import HealthCheck, settings
+
+from tests import factories
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _fresh_start():
+    random.seed(0)
+    cache.clear()
+
+
+@pytest.fixture
+def manager(db):
+    return factories.make_manager()
+
+
+@pytest.fixture
+def project(manager):
+    return factories.make_project(manager)

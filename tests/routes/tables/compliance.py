@@ -1,0 +1,44 @@
+from compliance import accounts, tokens
+from compliance.models import AuditEvent, Client, Grant, Invitation, Project, Role, User
+from tests import factories
+from tests.routes.entries import EVERYONE, MANAGERS, MARKER, SIGNED_IN, Route, Row
+from tests.routes.tables.core import ONLY_SUPERUSER
+
+ROUTES = {
+    "account": Route(SIGNED_IN),
+    "account_login": Route(EVERYONE),
+    "account_logout": Route(EVERYONE),
+    "account_inactive": Route(EVERYONE),
+    "account_change_password": Route(SIGNED_IN),
+    "account_reset_password": Route(EVERYONE),
+    "account_reset_password_done": Route(EVERYONE),
+    "account_reset_password_from_key": Route(EVERYONE, lambda w: ["1", "not-a-key"]),
+    "account_reset_password_from_key_done": Route(EVERYONE),
+    "first_account": Route(EVERYONE, lambda w: ["stale"]),
+    "invitation": Route(EVERYONE, lambda w: [accounts.invitation_path(w.invitation).split("/")[-2]]),
+    "tokens": Route(SIGNED_IN),
+    "revoke_token": Route({"manager"}, lambda w: [w.token.pk], "post"),
+    "nda": Route({"expert", "colleague"}, lambda w: [w.project.pk]),
+}
+ROWS = {
+    User: Row(lambda w: w.users["client"], sees=ONLY_SUPERUSER, lists=ONLY_SUPERUSER, changes=ONLY_SUPERUSER),
+    Invitation: Row(lambda w: w.invitation, sees={"manager"}, lists=MANAGERS),
+    Client: Row(lambda w: w.project.client),
+    Project: Row(lambda w: w.project),
+    Grant: Row(lambda w: w.project.grants.earliest("pk")),
+    AuditEvent: Row(lambda w: AuditEvent.objects.filter(project=w.project).earliest("pk")),
+}
+
+
+def build(world):
+    """Two projects of two clients, each with every role. `tables/tasks.py` adds their experts."""
+    users = world.users
+    users["superuser"] = factories.make_manager(is_superuser=True)
+    users["manager"], users["other_manager"] = factories.make_manager(), factories.make_manager()
+    world.project = factories.make_project(users["manager"], name=f"Project {MARKER}")
+    world.other_project = factories.make_project(users["other_manager"])
+    for role in (Role.AUDITOR, Role.CLIENT):
+        users[role.value] = factories.make_member(world.project, role)
+        users[f"other_{role}"] = factories.make_member(world.other_project, role)
+    world.invitation = accounts.invite(actor=users["manager"], email="invited@example.com").invitation
+    world.token = tokens.find_token(tokens.create_token(actor=users["manager"], name=MARKER, scopes=["read"]))

@@ -1,0 +1,11 @@
+from tests.routes.entries import EVERYONE, SIGNED_IN, STAFF, Route
+
+ROUTES = {
+    "home": Route(SIGNED_IN),
+    "api_schema": Route(EVERYONE),
+    "admin:index": Route(STAFF),
+    "admin:login": Route(STAFF),
+    "admin:logout": Route(EVERYONE),
+    "admin:jsi18n": Route(STAFF),
+    "admin:app_list": Route(STAFF, lambda w: ["compliance"]),
+}
