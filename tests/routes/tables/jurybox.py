@@ -5,7 +5,7 @@ ROUTES = {
     "api_schema": Route(EVERYONE),
     "admin:index": Route(STAFF),
     "admin:login": Route(STAFF),
-    "admin:logout": Route(EVERYONE),
+    "admin:logout": Route(SIGNED_IN),
     "admin:jsi18n": Route(STAFF),
     "admin:app_list": Route(STAFF, lambda w: ["compliance"]),
 }
