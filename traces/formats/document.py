@@ -80,7 +80,7 @@ class Document:
             start = text.read(HEAD_CHARACTERS)
         starts = [line for line in start.split("\n") if line.strip()][:3]
         # A line that opens a record and stays at the margin tells JSON lines from one indented document.
-        in_lines = len(starts) > 1 and starts[0].strip() != "[" and all(map(_opens_record, starts[1:]))
+        in_lines = len(starts) > 1 and not starts[0].lstrip().startswith("[") and all(map(_opens_record, starts[1:]))
         if not in_lines and not JSON_START.match(start):
             return
         with _open_text(file) as text:

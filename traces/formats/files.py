@@ -34,7 +34,7 @@ class File:
 def list_files(path: Path, budget: Budget, open_archives: ExitStack) -> list[File]:
     if not path.is_dir():
         budget.check_upload(path.stat().st_size)
-        return _expand(File(PurePosixPath(path.name), partial(path.open, "rb")), budget, open_archives)
+        return _expand(File(PurePosixPath(path.name), partial(_open_file, path)), budget, open_archives)
     files, size = [], 0
     for member in path.rglob("*"):
         name = PurePosixPath(member.relative_to(path).as_posix())
@@ -43,7 +43,7 @@ def list_files(path: Path, budget: Budget, open_archives: ExitStack) -> list[Fil
         size += member.stat().st_size
         budget.check_upload(size)
         budget.spend_file()
-        files += _expand(File(name, partial(member.open, "rb")), budget, open_archives)
+        files += _expand(File(name, partial(_open_file, member)), budget, open_archives)
     return sorted(files, key=lambda file: file.path)
 
 
@@ -74,6 +74,10 @@ def _expand(file: File, budget: Budget, open_archives: ExitStack, depth: int = 0
         if not _is_clutter(path):
             files += _expand(File(path, partial(_open_member, archive, member)), budget, open_archives, depth + 1)
     return files
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:

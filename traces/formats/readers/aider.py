@@ -50,7 +50,7 @@ def _speaker(line: str) -> str:
 def _add_input(builder: TraceBuilder, text: str) -> None:
     if command := CHAT_COMMAND.match(text):
         builder.user(text[command.end() :])
-    elif text.startswith(("/", "!")) or "(Y)es/(N)o" in text.partition("\n")[0]:
+    elif text.startswith(("/", "!", "<blank>")) or "(Y)es/(N)o" in text.partition("\n")[0]:
         builder.user(text, Origin.INJECTED)
     else:
         builder.user(text)

@@ -149,7 +149,7 @@ class _Task:
 
 def _elements(opening: re.Pattern[str], text: str) -> Iterator[tuple[int, int, str, str]]:
     """Start, end, name and body of each closed element. The markup is not real XML: bodies are unescaped."""
-    position, unclosed = 0, set()
+    position, unclosed = 0, set[str]()
     while (tag := opening.search(text, position)) and len(unclosed) < 50:
         end = -1 if tag[1] in unclosed else text.find(f"</{tag[1]}>", tag.end())
         if end < 0:

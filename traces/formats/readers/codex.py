@@ -83,7 +83,7 @@ class _Rollout:
                     call.status = Status.OK
         elif item_type.endswith("_output"):
             if answered := builder.called(string(item, "call_id")):
-                _add_output(builder, answered, text_of(item.get("output", item.get("tools"))))
+                add_output(builder, answered, text_of(item.get("output", item.get("tools"))))
         elif item_type != "ghost_snapshot":
             builder.skip(item_type)
         if len(builder.steps) > start and builder.steps[start].kind not in (StepKind.USER, StepKind.SYSTEM):
@@ -139,7 +139,7 @@ def _change(path: str, change: Record) -> str:
     return diffs.file_diff(path, diffs.hunks_in(string(change, "unified_diff")), to=first_string(change, "move_path"))
 
 
-def _add_output(builder: TraceBuilder, call: ToolCall, output: str) -> None:
+def add_output(builder: TraceBuilder, call: ToolCall, output: str) -> None:
     wrapped = decoded(output) if output.startswith('{"output"') else None
     if metadata := mapping(wrapped, "metadata"):
         builder.answer(call, string(wrapped, "output"), exit_code=integer(metadata, "exit_code"))

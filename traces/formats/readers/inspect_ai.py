@@ -22,6 +22,7 @@ def _is_log(record: Record) -> bool:
 def bundle(files: list[File]) -> list[list[File]]:
     logs: dict[PurePosixPath, list[File]] = defaultdict(list)
     roots = {file.path.parent for file in files if file.path.name == "header.json"}
+    roots &= {file.path.parent.parent for file in files if file.path.parent.name == "samples"}
     roots |= {file.path.parent.parent for file in files if file.path.match("_journal/start.json")}
     for file in files:
         root = next((parent for parent in file.path.parents if parent in roots), None)

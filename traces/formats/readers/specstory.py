@@ -10,6 +10,7 @@ from traces.formats.content import between, origin_of, without_context
 from traces.formats.document import Document
 from traces.formats.format import Format
 from traces.formats.model import Origin, Status, ToolCall, ToolKind, Trace
+from traces.formats.readers.codex import HEADER_START, add_output
 from traces.formats.values import moment
 
 SESSION = re.compile(r"<!-- ([\w .-]{1,40}) Session (\S{1,80})")
@@ -74,9 +75,9 @@ def _add_call(builder: TraceBuilder, element: str) -> None:
         fenced = _add_edit(call, language, fenced)
     if call.kind in (ToolKind.READ, ToolKind.EDIT) and call.subject:
         call.paths = [call.subject]
-    if fenced.startswith(("Chunk ID: ", "Exit code: ")):
-        fenced = fenced.partition("\nOutput:\n")[2]
-    if body:
+    if call.kind is ToolKind.SHELL and fenced.startswith(HEADER_START):
+        add_output(builder, call, fenced)
+    elif body:
         builder.answer(call, fenced if "```" in body else body, Status.UNKNOWN)
 
 
@@ -89,7 +90,7 @@ def _add_edit(call: ToolCall, language: str, fenced: str) -> str:
         change, output = fenced, ""
     change = change.strip("\n").removesuffix("```").rstrip("\n")
     if not call.subject and (named := re.match(r"The file (.+?) has been|File created successfully at: (.+)", output)):
-        call.subject = named[1] or named[2]
+        call.subject = named[1] or named[2].partition(" (file state")[0]
     if language == "diff":
         chunks = [chunk.partition("\n```")[0] for chunk in change.split("\n```diff\n")]
         call.diff = diffs.file_diff(call.subject, [hunk for chunk in chunks for hunk in diffs.hunks_in(f"@@\n{chunk}")])
