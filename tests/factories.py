@@ -11,7 +11,8 @@ from compliance.models import Role, Scope, User
 from experts.models import Expert, Stack, Tier
 from tasks.models import Arm, Study
 from tasks.services import arms, intake, proposals, rounds, studies
-from traces.models import Trace
+from traces.formats.model import Origin, Status, Step, StepKind, ToolCall, ToolKind, Trace
+from traces.services import store_trace
 
 PASSWORD = "a long test password"
 EASY = {"files": 0, "ambiguity": 0, "knowledge": 0, "length": 0}
@@ -85,8 +86,27 @@ def make_round(project, mode="single", *, anchor=False, is_open=True, target_tas
     return rounds.open_round(actor=actor, round_id=round.pk) if is_open else round
 
 
-def make_trace(project):
-    return Trace.objects.create(project=project, format="atif", step_count=6, turn_count=1, characters=600)
+def six_steps(prompt="Fix the sum in calc.py.", answer="The sum is right now, and the tests pass."):
+    """A prompt, a read, a failing test run, an edit, a passing test run and an answer."""
+
+    def call(number, name, kind, subject, **values):
+        tool = ToolCall(name, kind, subject=subject, **{"status": Status.OK} | values)
+        return Step(number, 1, StepKind.TOOL, tool=tool)
+
+    diff = "--- a/calc.py\n+++ b/calc.py\n@@ -1,2 +1,2 @@\n def add(a, b):\n-    return a - b\n+    return a + b\n"
+    return [
+        Step(1, 1, StepKind.USER, prompt, Origin.HUMAN),
+        call(2, "Read", ToolKind.READ, "calc.py", paths=["calc.py"], output="def add(a, b):\n    return a - b\n"),
+        call(3, "Bash", ToolKind.SHELL, "pytest -q", output="1 failed", status=Status.ERROR, exit_code=1),
+        call(4, "Edit", ToolKind.EDIT, "calc.py", paths=["calc.py"], diff=diff, output=""),
+        call(5, "Bash", ToolKind.SHELL, "pytest -q", output="1 passed", exit_code=0),
+        Step(6, 1, StepKind.AGENT, answer),
+    ]
+
+
+def make_trace(project, *, steps=None, models=(), harness=None, **texts):
+    """A stored trace of `steps`, or else of `six_steps(**texts)`."""
+    return store_trace(project, Trace("atif", steps or six_steps(**texts), harness=harness, models=list(models)))
 
 
 def make_task(round, *, with_traces=True, **values):

@@ -39,7 +39,50 @@ class Trace(models.Model):
     step_count = models.PositiveIntegerField()
     turn_count = models.PositiveIntegerField()
     characters = models.PositiveBigIntegerField()  # how much there is to read
+    digest = models.CharField(max_length=64, db_index=True)  # of its steps as first stored, to notice a repeat
+    header = models.JSONField(default=dict)  # every field of the normalised trace but its steps
+    seconds = models.FloatField(null=True)  # from its first timed step to its last
+    # For each kind and hint: the first steps that held it, and how many did.
+    removals = models.JSONField(default=list)
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return f"Trace {str(self.pk)[:8]}"
+
+
+class Step(models.Model):
+    """What an outline needs of a step. Its body is in a `StepBundle`."""
+
+    trace = models.ForeignKey(Trace, models.CASCADE, related_name="steps", db_index=False)
+    number = models.PositiveIntegerField()
+    turn = models.PositiveIntegerField()
+    kind = models.CharField(max_length=12)
+    origin = models.CharField(max_length=12, blank=True)
+    tool_kind = models.CharField(max_length=12, blank=True)
+    is_failure = models.BooleanField(default=False)
+    is_shown_blind = models.BooleanField()
+    label = models.TextField(blank=True)
+    # Masked before it is cut short, since half a name would escape the mask.
+    blind_label = models.TextField(blank=True)
+    paths = models.JSONField(null=True)  # the files that it read or edited
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["trace", "number"], name="one_step_number")]
+
+    def __str__(self) -> str:
+        return f"Step {self.number}"
+
+
+class StepBundle(models.Model):
+    """The bodies of neighbouring steps, as compressed JSON. A short trace takes one row."""
+
+    trace = models.ForeignKey(Trace, models.CASCADE, related_name="bundles", db_index=False)
+    first = models.PositiveIntegerField()
+    last = models.PositiveIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["trace", "last", "first"], name="one_step_bundle")]
+
+    def __str__(self) -> str:
+        return f"Steps {self.first} to {self.last}"

@@ -1,0 +1,57 @@
+"""Steps as the bytes of a `StepBundle`, and back."""
+
+import json
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from datetime import datetime
+from typing import Any
+
+from traces.formats.model import Origin, Status, Step, StepKind, ToolCall, ToolKind, Trace, Usage
+
+# Showing one step unpacks its whole bundle, so a bundle stays small.
+BUNDLE_BYTES = 200_000
+_FIELDS = {kind: [field.name for field in fields(kind)] for kind in (Step, ToolCall, Usage)}
+
+
+def pack(steps: Sequence[Step]) -> Iterator[tuple[int, int, bytes]]:
+    """Each bundle's first step number, its last, and its data."""
+    lines: list[str] = []
+    size = 0
+    for step in steps:
+        lines.append(_ENCODER.encode(step))
+        size += len(lines[-1])
+        if size >= BUNDLE_BYTES or step is steps[-1]:
+            yield step.number - len(lines) + 1, step.number, zlib.compress("\n".join(lines).encode(), 1)
+            lines, size = [], 0
+
+
+def unpack(data: bytes | memoryview) -> Iterator[Step]:
+    for line in zlib.decompress(data).split(b"\n"):
+        values = json.loads(line)
+        if tool := values.get("tool"):
+            values["tool"] = ToolCall(**tool | {"kind": ToolKind(tool["kind"]), "status": Status(tool["status"])})
+        for name, convert in (("kind", StepKind), ("origin", Origin), ("time", datetime.fromisoformat)):
+            if name in values:
+                values[name] = convert(values[name])
+        if "usage" in values:
+            values["usage"] = Usage(**values["usage"])
+        yield Step(**values)
+
+
+def header_of(trace: Trace) -> dict[str, Any]:
+    header = {field.name: getattr(trace, field.name) for field in fields(trace) if field.name != "steps"}
+    return header | {"usage": trace.usage and _plain(trace.usage)}
+
+
+def trace_from(header: dict[str, Any], steps: list[Step]) -> Trace:
+    return Trace(**header | {"usage": None if header["usage"] is None else Usage(**header["usage"]), "steps": steps})
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    return {name: item for name in _FIELDS[type(value)] if (item := getattr(value, name)) is not None}
+
+
+_ENCODER = json.JSONEncoder(default=_plain, separators=(",", ":"))

@@ -1,0 +1,50 @@
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from uuid import UUID
+
+from traces import models
+from traces.bundles import trace_from, unpack
+from traces.formats.model import Step, Trace
+
+BATCH_TRACES = 500
+BATCH_CHARACTERS = 20_000_000
+BATCH_BUNDLES = 20
+
+
+def load_steps(stored: models.Trace, first: int = 1, last: int | None = None) -> Iterator[Step]:
+    """The steps from `first` to `last`, in order. Bodies are fetched a few at a time, as they are asked for."""
+    last = stored.step_count if last is None else min(last, stored.step_count)
+    while first <= last:
+        bundles = stored.bundles.filter(last__gte=first, first__lte=last).order_by("last")
+        batch = list(bundles.values_list("last", "data")[:BATCH_BUNDLES])
+        if not batch:
+            return
+        for _, data in batch:
+            yield from (step for step in unpack(data) if first <= step.number <= last)
+        first = batch[-1][0] + 1
+
+
+def load_trace(stored: models.Trace) -> Trace:
+    return trace_from(stored.header, list(load_steps(stored)))
+
+
+def load_traces(stored: Iterable[models.Trace]) -> Iterator[tuple[models.Trace, Trace]]:
+    """Each trace with its content, in the order given. Hundreds of small ones share a query, and memory stays flat."""
+    batch: list[models.Trace] = []
+    characters = 0
+    for row in stored:
+        batch.append(row)
+        characters += row.characters
+        if len(batch) == BATCH_TRACES or characters >= BATCH_CHARACTERS:
+            yield from _load_batch(batch)
+            batch, characters = [], 0
+    yield from _load_batch(batch)
+
+
+def _load_batch(batch: list[models.Trace]) -> Iterator[tuple[models.Trace, Trace]]:
+    packed: dict[UUID, list[bytes]] = defaultdict(list)
+    bundles = models.StepBundle.objects.filter(trace__in=batch).order_by("trace", "last")
+    for trace_id, data in bundles.values_list("trace", "data"):
+        packed[trace_id].append(data)
+    for row in batch:
+        yield row, trace_from(row.header, [step for data in packed[row.pk] for step in unpack(data)])
