@@ -42,6 +42,11 @@ class Judgment(models.Model):
     def __str__(self) -> str:
         return f"Judgment {self.pk}"
 
+    @property
+    def counts(self) -> bool:
+        """Whether its assignment fills a seat: not so when it came too late, or was excluded."""
+        return self.assignment.status == Assignment.Status.COUNTED
+
 
 class RunAnswer(models.Model):
     """What a judgment says about one run as a whole."""
