@@ -15,6 +15,7 @@ from traces.formats.values import total
 TYPE_NAME = re.compile(r"[A-Za-z$][A-Za-z_./$-]{0,47}")
 MOST_SKIPPED_TYPES = 30
 LONGEST_NAME = 200
+SKIPPED_MESSAGES = "Messages of an unknown type or role were skipped, so steps may be missing."
 
 
 class TraceBuilder:
@@ -30,7 +31,6 @@ class TraceBuilder:
         self.failures_without_call = 0  # calls so malformed that the file holds only their error
         self.most_steps = document.budget.limits.steps
         self._budget = document.budget
-        self._turn = 0
         self._failed: set[int] = set()
         self._skipped: Counter[str] = Counter()
 
@@ -45,9 +45,8 @@ class TraceBuilder:
 
     def add(self, kind: StepKind, text: str = "", origin: Origin | None = None, tool: ToolCall | None = None) -> Step:
         self._budget.spend_step()
-        self._turn += origin is Origin.HUMAN
         model = None if kind in (StepKind.USER, StepKind.SYSTEM) else self.model
-        step = Step(len(self.steps) + 1, self._turn, kind, text, origin, tool, self.time, model, source=self.source)
+        step = Step(len(self.steps) + 1, 0, kind, text, origin, tool, self.time, model, source=self.source)
         self.steps.append(step)
         return step
 
@@ -101,11 +100,21 @@ class TraceBuilder:
         has_room = record_type in self._skipped or len(self._skipped) < MOST_SKIPPED_TYPES
         self._skipped[record_type if has_room and TYPE_NAME.fullmatch(record_type) else "other"] += 1
 
+    def skip_message(self, message_type: str) -> None:
+        """For a record that is part of the conversation, where losing it changes what a reviewer reads."""
+        self.skip(message_type)
+        if SKIPPED_MESSAGES not in self.trace.warnings:
+            self.trace.warnings.append(SKIPPED_MESSAGES)
+
     def finish(self, *, knows_humans: bool = True, knows_calls: bool = True, knows_failures: bool = True) -> Trace:
         trace = self.trace
         calls = [step.tool for step in self.steps if step.tool]
         failed = sum(call.status is Status.ERROR or id(call) in self._failed for call in calls)
-        trace.human_turns = self._turn if knows_humans else None
+        turn = 0
+        for position, step in enumerate(self.steps, 1):
+            turn += step.origin is Origin.HUMAN
+            step.number, step.turn = position, turn
+        trace.human_turns = turn if knows_humans else None
         trace.tool_calls = len(calls) if knows_calls else None
         trace.failed_tool_calls = failed + self.failures_without_call if knows_calls and knows_failures else None
         trace.models = sorted({name for model in self.models if (name := _name(model))})

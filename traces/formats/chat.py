@@ -127,6 +127,6 @@ def add_conversation(builder: TraceBuilder, wrapper: Record, messages: list[Reco
             if call := builder.called(first_string(message, "tool_call_id", "call_id", "name")):
                 builder.answer(call, text_of(message.get("content", message.get("output"))), Status.UNKNOWN)
         else:
-            builder.skip(role or string(message, "type"))
+            builder.skip_message(role or string(message, "type"))
     usage = dig(response, "usage") or wrapper.get("usage")
     builder.charge(start, api_usage(mapping(usage), number(wrapper, "cost")))

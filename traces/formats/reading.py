@@ -1,6 +1,7 @@
 """From a path to its traces."""
 
 import pkgutil
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from importlib import import_module
@@ -16,6 +17,7 @@ from traces.formats.model import Trace
 _READERS = [import_module(f"{readers.__name__}.{module.name}") for module in pkgutil.iter_modules(readers.__path__)]
 FORMATS: tuple[Format, ...] = tuple(sorted((reader.FORMAT for reader in _READERS), key=lambda entry: entry.rank))
 DEFAULT_LIMITS = Limits()
+WRAPPED_JSON = re.compile(r"\s*(```|//|#).*\n\s*[{\[]\s*[{\"]")
 
 
 def read_traces(path: Path, *, limits: Limits = DEFAULT_LIMITS) -> Iterator[Trace]:
@@ -45,6 +47,8 @@ def _read_files(files: list[File], budget: Budget) -> list[tuple[Format, Trace]]
             raise
         except TraceError as refusal:
             refusals.append(refusal)
+    if not found and len(files) == 1 and not Document(files, budget).opening.strip():
+        raise _unknown_format("The file is empty.")
     if not found:
         raise next((refusal for refusal in refusals if refusal.code != "unknown_format"), _unknown_format())
     if refusals:
@@ -61,6 +65,8 @@ def _groups(files: list[File]) -> list[list[File]]:
 
 def _read_document(document: Document) -> list[tuple[Format, Trace]]:
     entry = next((entry for entry in FORMATS if entry.detect(document)), None)
+    if entry is None and len(document.files) == 1 and WRAPPED_JSON.match(document.opening):
+        raise TraceError("The file has a comment or a code fence above its JSON. Upload it as the tool wrote it.")
     if entry is None:
         raise _unknown_format()
     traces = [trace for trace in entry.read(document) if trace.steps]
@@ -71,6 +77,6 @@ def _read_document(document: Document) -> list[tuple[Format, Trace]]:
     return [(entry, trace) for trace in traces]
 
 
-def _unknown_format() -> TraceError:
+def _unknown_format(cause: str = "This is not a trace in a format that we read.") -> TraceError:
     titles = ", ".join(sorted((entry.title for entry in FORMATS), key=str.casefold))
-    return TraceError(f"This is not a trace in a format that we read. We read: {titles}.", code="unknown_format")
+    return TraceError(f"{cause} We read: {titles}.", code="unknown_format")

@@ -229,3 +229,23 @@ def test_aider_has_a_trace_for_each_launch_with_its_cost(read):
 
 def test_inspect_does_not_reveal_the_target(read):
     assert "hidden answer" not in repr(read(SAMPLES["inspect_ai"]))
+
+
+def test_aider_history_with_trimmed_lines_is_read_with_a_warning(read):
+    [trace] = read(SAMPLES["aider"].replace("  \n", "\n"))
+
+    assert (trace.opening_prompt, trace.models) == (PROMPT, ["model-a"])
+    assert "removed the spaces" in trace.warnings[0]
+
+
+def test_a_copilot_change_that_cannot_be_applied_is_a_warning(read):
+    [trace] = read(lines({"kind": 0, "v": {"requests": [COPILOT_REQUEST]}}, {"kind": 1, "k": []}))
+
+    assert "could not be applied" in trace.warnings[0]
+
+
+def test_codex_user_items_are_human_only_with_an_event_or_in_files_without_events(read):
+    item = codex("response_item", type="message", role="user", content=[text("<new_context>x</new_context>")])
+
+    assert said(read(SAMPLES["codex"] + lines(item))[0])[-1][0] is Origin.INJECTED
+    assert said(read(lines(item))[0])[-1][0] is Origin.HUMAN

@@ -145,3 +145,15 @@ def test_other_files_in_an_archive_are_skipped_with_a_warning(read):
 
     assert [trace.format for trace in traces] == ["claude_code", "codex"]
     assert traces[0].warnings == ["Skipped 1 file(s) in the upload that hold no readable trace."]
+
+
+@pytest.mark.parametrize(("content", "cause"), [("\n", "is empty"), (f"```json\n{SAMPLES['atif']}```", "code fence")])
+def test_a_refusal_names_its_cause(read, content, cause):
+    with pytest.raises(TraceError, match=cause):
+        read(content)
+
+
+def test_a_lost_message_is_a_warning(read):
+    [trace] = read(SESSION + lines(claude("narrator", "Meanwhile")))
+
+    assert trace.warnings == ["Messages of an unknown type or role were skipped, so steps may be missing."]

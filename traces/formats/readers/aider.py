@@ -22,7 +22,11 @@ CHAT_COMMAND = re.compile(r"/(?:ask|code|architect)\s+(?=\S)")
 
 
 def read(document: Document) -> Iterator[Trace]:
-    _, *launches = LAUNCH.split(document.text())
+    text = document.text()
+    if "  \n" not in text and re.search(r"^(####|>) ", text, re.MULTILINE):
+        document.warn("An editor removed the spaces at line ends, so a heading by the model may count as your input.")
+        text = re.sub(r"(?m)^(####|>).*", r"\g<0>  ", text)
+    _, *launches = LAUNCH.split(text)
     for started, log in zip(launches[::2], launches[1::2], strict=True):
         builder = TraceBuilder(document, "aider", "Aider")
         builder.time = moment(started.strip())
@@ -42,7 +46,7 @@ def read(document: Document) -> Iterator[Trace]:
 
 def _speaker(line: str) -> str:
     # A model writes headings and quotations too; only Aider's own lines end in two spaces.
-    if line.endswith("  ") and line.startswith(("#### ", "> ")):
+    if line.endswith("  ") and re.match(r"(####|>)\s", line):
         return "input" if line.startswith("#") else "notice"
     return "reply"
 

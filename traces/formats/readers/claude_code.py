@@ -66,6 +66,8 @@ class _Session:
                 self._add_queued(text_of(record.get("content")))
         elif string(record, "attachment", "type") == "queued_command":
             self._add_queued(text_of(record["attachment"].get("prompt")))
+        elif "content" in mapping(record, "message"):
+            builder.skip_message(record_type)
         elif record_type not in BOOKKEEPING:
             builder.skip(record_type)
 
@@ -128,8 +130,6 @@ class _Session:
     def finish(self) -> Trace:
         steps = self.builder.steps
         steps[:] = [step for step in steps if step.number not in self.delivered]
-        for position, step in enumerate(steps, 1):
-            step.number = position
         return self.builder.finish()
 
 

@@ -49,7 +49,7 @@ def read(document: Document) -> Iterator[Trace]:
             elif message.get("role") == "user":
                 task.add_user_message(blocks_of(message.get("content")))
             else:
-                builder.skip(string(message, "role") or string(message, "type"))
+                builder.skip_message(string(message, "role") or string(message, "type"))
         yield builder.finish(knows_humans=not task.may_hold_reports)
 
 

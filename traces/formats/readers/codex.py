@@ -37,7 +37,7 @@ def read(document: Document) -> Iterator[Trace]:
     for source, record in document.records():
         rollout.builder.source, rollout.builder.time = source, moment(record, "timestamp")
         rollout.add(record)
-    yield rollout.builder.finish()
+    yield rollout.finish()
 
 
 class _Rollout:
@@ -47,6 +47,14 @@ class _Rollout:
         self.totals: Record = {}
         # A typed message comes twice, as a response item and as an event, in either order.
         self.unpaired: dict[str, Step] = {}
+        self.shown: set[int] = set()  # numbers of the steps that had an event
+
+    def finish(self) -> Trace:
+        # Where the file has events, a user item without one is context under a tag that we do not know.
+        for step in self.builder.steps if self.shown else []:
+            if step.origin is Origin.HUMAN and step.number not in self.shown:
+                step.origin = Origin.INJECTED
+        return self.builder.finish()
 
     def add(self, record: Record) -> None:
         builder, payload, record_type = self.builder, mapping(record, "payload"), string(record, "type")
@@ -63,6 +71,8 @@ class _Rollout:
             builder.use_model(string(payload, "model"))
         elif record_type == "compacted":
             builder.user(string(payload, "message") or "The earlier conversation was compacted.", Origin.SUMMARY)
+        elif "role" in payload or "call_id" in payload:
+            builder.skip_message(record_type)
         elif record_type:
             builder.skip(record_type)
 
@@ -76,16 +86,15 @@ class _Rollout:
             builder.reasoning(text_of(item.get("content") or item.get("summary")))
         elif item_type.endswith("_call"):
             arguments = item.get("arguments") or item.get("input") or item.get("action")
-            call_id = string(item, "call_id")
-            if call_id not in builder.calls:
-                call = builder.call(string(item, "name") or item_type.removesuffix("_call"), arguments, call_id)
-                if item_type == "web_search_call" and item.get("status") == "completed":
-                    call.status = Status.OK
+            name = string(item, "name") or item_type.removesuffix("_call")
+            call = builder.call(name, arguments, string(item, "call_id"))
+            if item_type == "web_search_call" and item.get("status") == "completed":
+                call.status = Status.OK
         elif item_type.endswith("_output"):
             if answered := builder.called(string(item, "call_id")):
                 add_output(builder, answered, text_of(item.get("output", item.get("tools"))))
         elif item_type != "ghost_snapshot":
-            builder.skip(item_type)
+            builder.skip_message(item_type)
         if len(builder.steps) > start and builder.steps[start].kind not in (StepKind.USER, StepKind.SYSTEM):
             self.unpaired.clear()
             self.reply_start = start if self.reply_start is None else self.reply_start
@@ -101,8 +110,13 @@ class _Rollout:
 
     def _add_typed(self, text: str, *, stream: str, other: str) -> None:
         text = REQUEST_HEADING.split(text, maxsplit=1)[-1]  # the IDE puts open files and selections first
-        if self.unpaired.pop(other, None) is None:
-            self.unpaired[stream] = self.builder.add(StepKind.USER, text.strip(), Origin.HUMAN)
+        text, step = text.strip(), self.unpaired.pop(other, None)
+        if step is None:
+            step = self.unpaired[stream] = self.builder.add(StepKind.USER, text, Origin.HUMAN)
+        elif stream == "event" and text not in step.text:
+            step.text = text
+        if stream == "event":
+            self.shown.add(step.number)
 
     def _add_event(self, event: Record) -> None:
         builder, event_type = self.builder, string(event, "type")

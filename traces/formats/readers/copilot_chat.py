@@ -39,7 +39,7 @@ def read(document: Document) -> Iterator[Trace]:
         else:
             try:
                 _apply(state, record)
-            except (LookupError, TypeError, AttributeError):
+            except (LookupError, TypeError, ValueError, AttributeError):
                 document.warn("Some changes in the session log could not be applied, so steps may be missing.")
     yield _read_chat(document, state)
 

@@ -74,7 +74,7 @@ def _finish(builder: TraceBuilder, messages: dict[str, tuple[str, Record]]) -> T
         elif message_type in ("info", "warning", "error"):
             builder.system(text)
         else:
-            builder.skip(message_type)
+            builder.skip_message(message_type)
     return builder.finish()
 
 

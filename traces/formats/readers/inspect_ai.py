@@ -65,7 +65,7 @@ def _read_sample(document: Document, header: Record, sample: Record) -> Trace:
             add_reply(builder, message)
             builder.charge(start, _usage(mapping(event, "output", "usage")))
         elif role != "tool":
-            builder.skip(role)
+            builder.skip_message(role)
         elif call := builder.called(first_string(message, "tool_call_id", "function")):
             error = string(message, "error", "message")
             builder.answer(call, f"{text}\n{error}".strip("\n"), Status.ERROR if message.get("error") else Status.OK)
