@@ -60,6 +60,8 @@ class Table:
         for count, (line, cells) in enumerate(chain(self._sample, self._sheet.records), 1):
             if count > self._max_rows:
                 raise too_many_rows(self._max_rows)
+            if cells == ["```"]:  # The end of a table copied from a page or a chat.
+                continue
             if len(cells) < width:
                 cells = [*cells, *[None] * (width - len(cells))]
             elif separator and len(cells) > named_width and any(map(cell_text, cells[named_width:])):

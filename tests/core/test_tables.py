@@ -39,6 +39,7 @@ def workbook(*sheets):
     "content",
     [
         CLEAN,
+        f"```csv\n{CLEAN}```\n",
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " | "),
