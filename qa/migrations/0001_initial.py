@@ -34,6 +34,50 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='GatePolicy',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('score_tolerance', models.PositiveSmallIntegerField(default=1, help_text='Counted from the middle score.', verbose_name='levels apart that still agree')),
+                ('agreeing_percent', models.PositiveSmallIntegerField(default=75, help_text='On each score, and on not preferring opposite runs. At 75, three of three must, or three of four.', validators=[django.core.validators.MinValueValidator(51), django.core.validators.MaxValueValidator(100)], verbose_name='judgments that must agree (%)')),
+                ('doubt_reviewers', models.PositiveSmallIntegerField(default=1, help_text='One at a time, before the task goes to an adjudicator.', validators=[django.core.validators.MaxValueValidator(5)], verbose_name='reviewers added on doubt')),
+                ('wait_hours', models.PositiveSmallIntegerField(default=24, help_text='If nobody has taken it by then, the task moves on: to an adjudicator, and then to a manager.', validators=[django.core.validators.MinValueValidator(1)], verbose_name='hours to wait for an added seat')),
+                ('min_tasks', models.PositiveIntegerField(default=30, validators=[django.core.validators.MinValueValidator(1)], verbose_name='settled tasks, at least')),
+                ('min_coverage_percent', models.PositiveSmallIntegerField(default=80, validators=[django.core.validators.MaxValueValidator(100)], verbose_name='settled, of the tasks wanted (%)')),
+                ('min_reviewed_percent', models.PositiveSmallIntegerField(blank=True, default=20, null=True, validators=[django.core.validators.MaxValueValidator(100)], verbose_name='judged by two experts (%)')),
+                ('min_alpha', models.FloatField(blank=True, default=0.5, help_text='The lower bound of its interval must be above this. Empty: results are marked descriptive only.', null=True, validators=[django.core.validators.MinValueValidator(0.0), django.core.validators.MaxValueValidator(0.99)], verbose_name='alpha for each dimension')),
+                ('min_preference_alpha', models.FloatField(blank=True, default=0.3, help_text='Lower, because a choice between two close runs is noisier than a score.', null=True, validators=[django.core.validators.MinValueValidator(0.0), django.core.validators.MaxValueValidator(0.99)], verbose_name='alpha for the preference')),
+                ('min_gold_percent', models.PositiveSmallIntegerField(blank=True, default=70, null=True, validators=[django.core.validators.MaxValueValidator(100)], verbose_name='gold answered right (%)')),
+                ('min_gold_answers', models.PositiveSmallIntegerField(default=3, validators=[django.core.validators.MinValueValidator(1)], verbose_name='gold answers, at least')),
+                ('max_generosity', models.FloatField(blank=True, default=0.5, help_text='In levels, either way, on the tasks drawn at random for review.', null=True, validators=[django.core.validators.MinValueValidator(0.01)], verbose_name='gap between owners and reviewers')),
+                ('max_outlier_percent', models.PositiveSmallIntegerField(blank=True, default=2, help_text="Raters whose scores do not follow the others', or never vary. Being harsh does not count.", null=True, validators=[django.core.validators.MaxValueValidator(100)], verbose_name='judgments by raters who stand out (%)')),
+                ('max_open_flags', models.PositiveIntegerField(blank=True, default=0, null=True, verbose_name='open flags, at most')),
+                ('max_expert_percent', models.PositiveSmallIntegerField(blank=True, default=40, null=True, validators=[django.core.validators.MaxValueValidator(100)], verbose_name="one expert's share of judgments (%)")),
+                ('min_mix_percent', models.PositiveSmallIntegerField(blank=True, default=80, null=True, validators=[django.core.validators.MaxValueValidator(100)], verbose_name='each target of the task mix met (%)')),
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='gate_policy', to='compliance.project')),
+            ],
+            options={
+                'verbose_name_plural': 'gate policies',
+            },
+        ),
+        migrations.CreateModel(
+            name='GateResult',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('digest', models.CharField(max_length=64)),
+                ('method_version', models.PositiveSmallIntegerField()),
+                ('seed', models.PositiveIntegerField()),
+                ('policy', models.JSONField()),
+                ('descriptive_only', models.BooleanField()),
+                ('checks', models.JSONField()),
+                ('figures', models.JSONField()),
+                ('raters', models.JSONField()),
+                ('leads', models.JSONField()),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('round', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='gate_results', to='tasks.round')),
+                ('run_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Gold',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -128,6 +172,35 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Verdict',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('is_current', models.BooleanField(default=True, verbose_name='current')),
+                ('method', models.CharField(choices=[('single', 'One judgment'), ('consensus', 'Consensus'), ('adjudicator', 'An adjudicator'), ('manager', 'A manager')], max_length=12, verbose_name='reached by')),
+                ('is_reviewed', models.BooleanField(verbose_name='reviewed')),
+                ('judgment_ids', models.JSONField()),
+                ('scores', models.JSONField()),
+                ('preference', models.JSONField(default=dict)),
+                ('tie', models.CharField(blank=True, max_length=10)),
+                ('dimension_preferences', models.JSONField(default=dict)),
+                ('reason', models.TextField(blank=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='reached')),
+                ('manager', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('task', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='verdicts', to='tasks.task')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Waiver',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('check_key', models.CharField(max_length=80)),
+                ('reason', models.TextField()),
+                ('signed_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('result', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='waivers', to='qa.gateresult')),
+                ('signed_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Flag',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -185,5 +258,21 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='spotcheck',
             index=models.Index(fields=['project', 'outcome'], name='spot_checks_by_outcome'),
+        ),
+        migrations.AddConstraint(
+            model_name='verdict',
+            constraint=models.UniqueConstraint(condition=models.Q(('is_current', True)), fields=('task',), name='one_current_verdict'),
+        ),
+        migrations.AddConstraint(
+            model_name='verdict',
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('method', 'manager'), _negated=True), models.Q(('manager__isnull', False), models.Q(('reason', ''), _negated=True)), _connector='OR'), name='manager_signs_verdict'),
+        ),
+        migrations.AddConstraint(
+            model_name='waiver',
+            constraint=models.UniqueConstraint(fields=('result', 'check_key'), name='one_waiver'),
+        ),
+        migrations.AddConstraint(
+            model_name='waiver',
+            constraint=models.CheckConstraint(condition=models.Q(('reason', ''), _negated=True), name='waiver_has_reason'),
         ),
     ]

@@ -1,0 +1,3 @@
+"""Loads each subject's jobs, subscribers and workbench panels."""
+
+import qa.verdicts.jobs  # noqa: F401

@@ -1,0 +1,31 @@
+from celery import shared_task
+
+from core.events import subscribe
+from core.outbox import every
+from qa.verdicts import settle_task, settle_waiting_tasks
+from scoring.models import Judgment
+from tasks.models import Assignment
+
+
+@subscribe("judgment.submitted")
+def settle_after_judgment(judgment_id: int) -> None:
+    counted = Judgment.objects.filter(pk=judgment_id, assignment__status=Assignment.Status.COUNTED)
+    for task_id in counted.values_list("task", flat=True):
+        settle_task(task_id)
+
+
+@subscribe("task.in_review")
+def settle_after_draw(task_id: int) -> None:
+    settle_task(task_id)
+
+
+@subscribe("assignment.skipped")
+def settle_after_skip(assignment_id: str) -> None:
+    """Whoever skipped may have been the last who could take the seat."""
+    settle_task(Assignment.objects.get(pk=assignment_id).task_id)
+
+
+@every(minutes=10)
+@shared_task
+def move_waiting_tasks_on() -> None:
+    settle_waiting_tasks()
