@@ -1,0 +1,1 @@
+from experts.admin import people  # noqa: F401
