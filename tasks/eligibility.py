@@ -19,6 +19,8 @@ class Standing:
     tiers: dict[int, int]  # by stack id
     held: int  # in any round
     seats_left: int
+    quota: int | None = None
+    seats_taken: int = 0
 
     def unqualified(self, stack: Stack, tier: int) -> str | None:
         if self.barred:
@@ -75,6 +77,8 @@ def standings(round: Round, expert: Expert | None = None) -> list[Standing]:
             barred=barred(member.expert),
             tiers=tiers[member.expert_id],
             held=held[member.expert_id],
+            quota=member.quota,
+            seats_taken=taken.get(member.expert_id, 0),
             seats_left=min(round.seat_cap, round.seat_cap if member.quota is None else member.quota)
             - taken.get(member.expert_id, 0),
         )

@@ -1,3 +1,13 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from tasks.views import claims, proposals, snapshots
+
+urlpatterns = [
+    path("expert/claim/", claims.claim, name="claim"),
+    path("expert/assignments/<uuid:assignment_id>/skip/", claims.skip, name="skip_assignment"),
+    path("expert/assignments/<uuid:assignment_id>/snapshot/", snapshots.for_expert, name="snapshot"),
+    path("expert/rounds/<int:round_id>/propose/", proposals.propose, name="propose"),
+    path("expert/tasks/<int:task_id>/", proposals.own_task, name="own_task"),
+    path("expert/tasks/<int:task_id>/revise/", proposals.revise, name="revise_task"),
+    path("admin/snapshots/<int:task_id>/", snapshots.for_manager, name="task_snapshot"),
+]

@@ -192,7 +192,7 @@ class ServiceAdmin(admin.ModelAdmin):
         rows = list(selected[: MAX_BULK_ROWS + 1])
         if not 0 < len(rows) <= MAX_BULK_ROWS:
             raise RuleError(f"Choose from 1 to {MAX_BULK_ROWS:,} rows.")
-        form = (decision.form or forms.Form)(request.POST if "confirm" in request.POST else None)
+        form = (decision.form or forms.Form)(*(request.POST, request.FILES) if "confirm" in request.POST else ())
         if hasattr(form, "prepare"):
             form.prepare(request.user, rows)
         back = request.get_full_path() if bulk else self.page_of(rows[0])

@@ -126,6 +126,7 @@ class Assignment(models.Model):
             models.Index(fields=["expert", "lane", "position"], name="assignments_by_lane"),
             models.Index(fields=["expert"], condition=Q(status="held"), name="held_by_expert"),
             models.Index(fields=["lease_expires_at"], condition=Q(status="held"), name="held_by_lease"),
+            models.Index(fields=["task"], condition=Q(skip_reason="broken"), name="skipped_as_broken"),
             models.Index(fields=["claimed_at"], name="assignments_by_time"),
         ]
         constraints = [

@@ -96,7 +96,10 @@ class Task(models.Model):
     objects = TaskQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["round", "purpose", "station"], name="tasks_by_station")]
+        indexes = [
+            models.Index(fields=["round", "purpose", "station"], name="tasks_by_station"),
+            models.Index(fields=["round"], condition=Q(grade="pending"), name="tasks_to_grade"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["round", "key"], name="one_task_key"),
             models.CheckConstraint(condition=Q(difficulty__range=(1, 5)), name="difficulty_in_range"),
@@ -132,6 +135,7 @@ class Run(models.Model):
     ended_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
+        indexes = [models.Index(fields=["task"], condition=Q(model_mismatch=True), name="runs_of_other_models")]
         constraints = [
             models.UniqueConstraint(fields=["task", "arm"], condition=Q(is_counted=True), name="one_counted_run"),
             models.UniqueConstraint(fields=["assignment", "arm", "attempt"], name="one_run_attempt"),

@@ -99,10 +99,14 @@ def planned_seats(study: Study, tasks: int) -> float:
     return tasks * (1 + study.reviewers * study.review_percent / 100)
 
 
+def seat_cap(study: Study, tasks: int) -> int:
+    return math.ceil(planned_seats(study, tasks) * study.max_share_percent / 100)
+
+
 def prepare_routing(round: Round) -> None:
     """Work out what claims read: the cap on one expert's seats, and a counter for each member of the pool."""
     tasks = max(round.target_tasks, round.tasks.live_work().count())
-    round.seat_cap = math.ceil(planned_seats(round.study, tasks) * round.study.max_share_percent / 100)
+    round.seat_cap = seat_cap(round.study, tasks)
     round.save(update_fields=["seat_cap"])
     experts = round.study.pool.values_list("expert", flat=True)
     Workload.objects.bulk_create([Workload(round=round, expert_id=pk) for pk in experts], ignore_conflicts=True)

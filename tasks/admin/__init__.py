@@ -1,0 +1,1 @@
+from tasks.admin import arms, assignments, rounds, studies, tasks  # noqa: F401
