@@ -5,6 +5,7 @@ import sys
 import click
 
 from core.errors import RuleError
+from jurybox.cli.service import audit, manage, serve, worker
 from jurybox.cli.statistics import aggregate, agreement, rank
 from jurybox.cli.trace import trace
 
@@ -15,6 +16,10 @@ def jurybox() -> None:
     """Expert crowdtesting of AI coding agents, from real tasks to audited datasets."""
 
 
+jurybox.add_command(serve)
+jurybox.add_command(worker)
+jurybox.add_command(manage)
+jurybox.add_command(audit)
 jurybox.add_command(trace)
 jurybox.add_command(agreement)
 jurybox.add_command(aggregate)

@@ -1,0 +1,49 @@
+"""What the commands on stored data share: finding the data folder, and starting Django on it."""
+
+import os
+from pathlib import Path
+
+import click
+
+from core.errors import RuleError
+
+data_dir_option = click.option(
+    "--data-dir",
+    envvar="JURYBOX_DATA_DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for the database, files and key. Also JURYBOX_DATA_DIR.",
+)
+port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+
+
+def use_folder(data_dir: Path | None) -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "jurybox.settings"
+    if data_dir:
+        os.environ["JURYBOX_DATA_DIR"] = str(data_dir)
+
+
+def start_django(data_dir: Path | None) -> None:
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+
+    use_folder(data_dir)
+    try:
+        django.setup()
+    except (ImproperlyConfigured, OSError, ValueError) as error:
+        raise RuleError(f"Jurybox cannot start with these settings. {error}") from None
+
+
+def require_database() -> None:
+    from django.db import OperationalError, connection
+
+    try:
+        connection.ensure_connection()
+    except OperationalError as error:
+        raise RuleError(f"The database does not answer. {str(error).splitlines()[0]}") from None
+
+
+def migrate() -> None:
+    from django.core.management import call_command
+
+    require_database()
+    call_command("migrate", verbosity=0, skip_checks=True)

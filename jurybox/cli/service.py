@@ -1,0 +1,90 @@
+"""`jurybox serve`, `worker`, `manage` and `audit`."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from core.errors import RuleError
+from jurybox.cli.installation import data_dir_option, migrate, port_option, require_database, start_django, use_folder
+
+
+@click.command()
+@data_dir_option
+@port_option
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--workers", type=click.IntRange(1), default=2, show_default=True, help="Web processes in production.")
+def serve(data_dir: Path | None, port: int, host: str, workers: int) -> None:
+    """Migrate the database and serve the pages and the API."""
+    os.environ.setdefault("JURYBOX_BASE_URL", f"http://127.0.0.1:{port}")
+    start_django(data_dir)
+    from django.conf import settings
+
+    from compliance.accounts import first_account_path
+    from jurybox import servers
+
+    with servers.sole_use_of_folder(), servers.listen(host, port) as listener:
+        migrate()
+        if path := first_account_path():
+            click.echo(f"Create the first account at {settings.BASE_URL}{path}")
+        click.echo(f"Serving at {settings.BASE_URL}, with data in {settings.DATA_DIR}", err=True)
+        if settings.EMBEDDED:
+            servers.serve_embedded(listener)
+        else:
+            servers.serve_production(listener, workers)
+
+
+@click.command()
+@data_dir_option
+@click.option("--concurrency", type=click.IntRange(1), default=2, show_default=True, help="Jobs at once.")
+@click.option("--beat/--no-beat", default=True, show_default=True, help="Keep the schedule. One worker must.")
+def worker(data_dir: Path | None, concurrency: int, beat: bool) -> None:
+    """Run background jobs in production mode."""
+    start_django(data_dir)
+    from django.conf import settings
+
+    from jurybox.celery import app
+
+    if settings.EMBEDDED:
+        raise RuleError("In embedded mode `jurybox serve` runs the jobs itself. A worker needs JURYBOX_REDIS_URL.")
+    schedule = ["--beat", f"--schedule={settings.DATA_DIR / 'beat'}"] if beat else []
+    app.worker_main(["--quiet", "worker", f"--concurrency={concurrency}", "--loglevel=WARNING", *schedule])
+
+
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": []})
+@data_dir_option
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def manage(data_dir: Path | None, arguments: tuple[str, ...]) -> None:
+    """Run a Django management command."""
+    from django.core.management import execute_from_command_line
+
+    use_folder(data_dir)
+    execute_from_command_line(["jurybox manage", *arguments])
+
+
+@click.group()
+def audit() -> None:
+    """Check the audit log."""
+
+
+@audit.command()
+@data_dir_option
+def verify(data_dir: Path | None) -> None:
+    """Find an audit event that was edited, removed or reordered."""
+    start_django(data_dir)
+    from django.conf import settings
+    from django.db import connection
+
+    from compliance.audit import verify_chain
+    from compliance.models import AuditEvent
+
+    require_database()
+    if AuditEvent._meta.db_table not in connection.introspection.table_names():
+        raise RuleError(f"There is no installation in {settings.DATA_DIR}. Name yours with --data-dir.")
+    chain = verify_chain()
+    if chain.problem:
+        click.echo(f"The audit log is not intact. {chain.problem}")
+        sys.exit(1)
+    click.echo(f"The audit log is intact: {chain.sealed:,} events are sealed and {chain.unsealed:,} wait to be.")
+    click.echo(f"Head: {chain.digest or 'none yet'}")
