@@ -13,6 +13,7 @@ UNUSED_ROUTES = {"password_change", "password_change_done", "view_on_site", "aut
 class AdminSite(admin.AdminSite):
     site_header = site_title = "Jurybox"
     index_title = "What needs you"
+    index_template = "jurybox/admin_home.html"
     final_catch_all_view = False
 
     def register(self, model_or_iterable: Any, admin_class: Any = None, **options: Any) -> None:
@@ -22,6 +23,13 @@ class AdminSite(admin.AdminSite):
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
         return [url for url in super().get_urls() if getattr(url, "name", None) not in UNUSED_ROUTES]
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        # The site is made before the models load.
+        from compliance.access import acting_user
+        from jurybox.pages.admin_home import home_context
+
+        return super().index(request, home_context(acting_user(request)))
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         """There is one way in, allauth's, so that its rate limits cannot be bypassed."""

@@ -3,17 +3,24 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
 from jurybox.navigation import home
+from jurybox.pages.expert_home import expert_home
+from jurybox.pages.round_board import round_board
+from jurybox.pages.set_up import set_up
 
 handler403 = "jurybox.error_pages.forbidden"
 handler404 = "jurybox.error_pages.not_found"
 
 api = [
     path("schema/", SpectacularAPIView.as_view(), name="api_schema"),
+    path("", include("tasks.api")),
 ]
 
 # Each app spells out its own addresses under /expert/, /admin/ and /portal/.
 urlpatterns = [
     path("", home, name="home"),
+    path("expert/", expert_home, name="expert_home"),
+    path("admin/set-up/", set_up, name="set_up"),
+    path("admin/rounds/<int:round_id>/", round_board, name="round_board"),
     path("", include("compliance.urls")),
     path("", include("experts.urls")),
     path("", include("traces.urls")),

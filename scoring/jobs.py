@@ -2,6 +2,7 @@ from core.events import subscribe
 from scoring.models import Draft, Judgment
 from scoring.rubrics import rubric_of
 from tasks.models import Round
+from tasks.services.notices import pay_for_judgment
 from tasks.services.stations import after_judgment
 
 
@@ -14,5 +15,6 @@ def pin_rubric(round_id: int) -> None:
 def move_task_on(judgment_id: int) -> None:
     judgment = Judgment.objects.select_related("assignment").get(pk=judgment_id)
     after_judgment(judgment.assignment)
+    pay_for_judgment(judgment.assignment)
     # A later draft belongs to a rework.
     Draft.objects.filter(assignment=judgment.assignment_id, saved_at__lte=judgment.submitted_at).delete()

@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
+from django.urls import reverse
 
+from compliance.access import visible_projects
+from compliance.models import Role, User
+from core.waiting import Waiting
 from tasks.models import Assignment, Round, Run, SkipReason, Task
 
 
@@ -20,7 +24,13 @@ class Need:
 _mismatched = Run.objects.filter(model_mismatch=True, is_retried=False)
 _broken = Assignment.objects.filter(skip_reason=SkipReason.BROKEN)
 NEEDS = {
-    "grade": Need("Waiting for a grade", Q(grade=Task.Grade.PENDING)),
-    "model": Need("Trace names another model", Q(pk__in=_mismatched.values("task"))),
-    "broken": Need("Skipped as broken", Q(pk__in=_broken.values("task")) & ~Q(station=Task.Station.SETTLED)),
+    "grade": Need("Tasks waiting for a grade", Q(grade=Task.Grade.PENDING)),
+    "model": Need("Traces that name another model", Q(pk__in=_mismatched.values("task"))),
+    "broken": Need("Tasks skipped as broken", Q(pk__in=_broken.values("task")) & ~Q(station=Task.Station.SETTLED)),
 }
+
+
+def waiting_counts(user: User) -> list[Waiting]:
+    tasks = Task.objects.filter(project__in=visible_projects(user, Role.MANAGER))
+    page = reverse("admin:tasks_task_changelist")
+    return [Waiting(need.label, need.among(tasks).count(), f"{page}?needs={name}") for name, need in NEEDS.items()]

@@ -26,7 +26,10 @@ class Stuck:
 
 
 def _tally(reasons: list[str]) -> str:
-    parts = [f"{count} of the pool {_plural(reason) if count > 1 else reason}" for reason, count in Counter(reasons).most_common()]
+    parts = [
+        f"{count} of the pool {_plural(reason) if count > 1 else reason}"
+        for reason, count in Counter(reasons).most_common()
+    ]
     return "; ".join(parts) + "." if parts else "The pool is empty."
 
 
@@ -86,7 +89,9 @@ def pool_warnings(round: Round, pool: list[Standing], tasks: int) -> list[str]:
     seats, cap = math.ceil(planned_seats(study, tasks)), seat_cap(study, tasks)
     room = sum(min(cap, tasks, cap if s.quota is None else s.quota) for s in pool)
     if len(pool) >= needed and room < seats:
-        warnings.append(f"The round plans {seats:,} seats, but quotas and the cap on one expert's share allow {room:,}.")
+        warnings.append(
+            f"The round plans {seats:,} seats, but quotas and the cap on one expert's share allow {room:,}."
+        )
     for target in round.targets.exclude(stack=None).select_related("stack"):
         qualified = sum(s.tiers.get(target.stack_id or 0, 0) >= (target.difficulty or 1) for s in pool)
         if qualified < needed:

@@ -49,7 +49,9 @@ class NewRoundForm(ArmsForm, forms.ModelForm):
 class TargetForm(forms.Form):
     stack = forms.ModelChoiceField(Stack.objects.all(), required=False, empty_label="Any")
     category = forms.ChoiceField(choices=[("", "Any"), *Category.choices], required=False)
-    difficulty = forms.TypedChoiceField(choices=[("", "Any"), *LEVEL_CHOICES], coerce=int, empty_value=None, required=False)
+    difficulty = forms.TypedChoiceField(
+        choices=[("", "Any"), *LEVEL_CHOICES], coerce=int, empty_value=None, required=False
+    )
     count = forms.IntegerField(label="Tasks wanted", min_value=0, max_value=10**6, help_text="0 removes the target.")
 
 
@@ -59,7 +61,9 @@ class CloseForm(forms.Form):
     def prepare(self, actor: User, rows: list[Round]) -> None:
         if count := rounds.unfinished_tasks(rows[0]).count():
             self.fields["unfinished"].label = f"Unfinished tasks: {count:,}"
-            self.fields["unfinished"].help_text = (
+            self.fields[
+                "unfinished"
+            ].help_text = (
                 "A task keeps its runs and judgments if the next round tests the same arms. Otherwise it starts again."
             )
         else:

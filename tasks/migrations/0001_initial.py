@@ -275,6 +275,10 @@ class Migration(migrations.Migration):
             model_name='task',
             index=models.Index(fields=['round', 'purpose', 'station'], name='tasks_by_station'),
         ),
+        migrations.AddIndex(
+            model_name='task',
+            index=models.Index(condition=models.Q(('grade', 'pending')), fields=['round'], name='tasks_to_grade'),
+        ),
         migrations.AddConstraint(
             model_name='task',
             constraint=models.UniqueConstraint(fields=('round', 'key'), name='one_task_key'),
@@ -294,6 +298,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='seat',
             constraint=models.CheckConstraint(condition=models.Q(models.Q(('reason', 'sampled'), _negated=True), models.Q(('probability__gt', 0), ('probability__isnull', False)), _connector='OR'), name='sampled_seat_has_probability'),
+        ),
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(condition=models.Q(('model_mismatch', True)), fields=['task'], name='runs_of_other_models'),
         ),
         migrations.AddConstraint(
             model_name='run',
@@ -326,6 +334,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='assignment',
             index=models.Index(condition=models.Q(('status', 'held')), fields=['lease_expires_at'], name='held_by_lease'),
+        ),
+        migrations.AddIndex(
+            model_name='assignment',
+            index=models.Index(condition=models.Q(('skip_reason', 'broken')), fields=['task'], name='skipped_as_broken'),
         ),
         migrations.AddIndex(
             model_name='assignment',

@@ -47,9 +47,15 @@ def remind_of_deadlines() -> None:
     for round in Round.objects.filter(status=Round.Status.OPEN, deadline__range=(now, now + NOTICE)):
         when = f"{round.deadline:%d %b, %H:%M} UTC"
         holders = Assignment.objects.filter(task__round=round, status=Assignment.Status.HELD)
-        letters = [(to, "You still hold work in it.", reverse("expert_home")) for to in holders.values_list("expert__user__email", flat=True)]
+        letters = [
+            (to, "You still hold work in it.", reverse("expert_home"))
+            for to in holders.values_list("expert__user__email", flat=True)
+        ]
         board = reverse("round_board", args=[round.pk])
-        letters += [(m.email, "Its board shows what is unfinished.", board) for m in project_members(round.project_id, Role.MANAGER)]
+        letters += [
+            (m.email, "Its board shows what is unfinished.", board)
+            for m in project_members(round.project_id, Role.MANAGER)
+        ]
         for to, body, path in set(letters):
             key = f"deadline:{round.pk}:{round.deadline.timestamp():.0f}:{to}"[:200]
             mail.send(to=to, subject=f"A round ends on {when}", body=body, path=path, key=key)

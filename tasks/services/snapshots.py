@@ -49,7 +49,11 @@ def redacted_snapshot(upload: IO[bytes]) -> IO[bytes]:
         with zipfile.ZipFile(upload) as source, zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED) as target:
             members = [member for member in source.infolist() if _is_kept(member)]
             sizes = [member.file_size for member in members]
-            if len(sizes) > MAX_FILES or sum(sizes) > settings.MAX_SNAPSHOT_BYTES or max(sizes, default=0) > MAX_FILE_BYTES:
+            if (
+                len(sizes) > MAX_FILES
+                or sum(sizes) > settings.MAX_SNAPSHOT_BYTES
+                or max(sizes, default=0) > MAX_FILE_BYTES
+            ):
                 limits = f"{MAX_FILES:,} files, {MAX_FILE_BYTES // 10**6} MB a file"
                 total = settings.MAX_SNAPSHOT_BYTES // settings.MEGABYTE
                 raise refuse_field("snapshot", f"A snapshot holds at most {limits} and {total} MB unpacked.")
@@ -59,7 +63,9 @@ def redacted_snapshot(upload: IO[bytes]) -> IO[bytes]:
                 with source.open(member) as file:
                     target.writestr(entry, _redacted(file.read(member.file_size)), zipfile.ZIP_DEFLATED)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError):
-        raise refuse_field("snapshot", "The snapshot is not a ZIP that we can read. Make it with git archive.") from None
+        raise refuse_field(
+            "snapshot", "The snapshot is not a ZIP that we can read. Make it with git archive."
+        ) from None
     return copy
 
 
