@@ -17,12 +17,13 @@ _FIELDS = {kind: [field.name for field in fields(kind)] for kind in (Step, ToolC
 def pack(steps: Sequence[Step]) -> Iterator[tuple[int, int, bytes]]:
     """Each bundle's first step number, its last, and its data."""
     lines: list[str] = []
-    size = 0
+    first = size = 0
     for step in steps:
+        first = first if lines else step.number
         lines.append(_ENCODER.encode(step))
         size += len(lines[-1])
         if size >= BUNDLE_BYTES or step is steps[-1]:
-            yield step.number - len(lines) + 1, step.number, zlib.compress("\n".join(lines).encode(), 1)
+            yield first, step.number, zlib.compress("\n".join(lines).encode(), 1)
             lines, size = [], 0
 
 

@@ -28,7 +28,7 @@ class Upload(models.Model):
 
 
 class Trace(models.Model):
-    """A redacted, normalised trace. Its steps are numbered from 1 to `step_count`, for good."""
+    """A redacted, normalised trace. Its steps keep their numbers for good; an imported blind view has gaps in them."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     project = models.ForeignKey(Project, models.PROTECT, related_name="traces")

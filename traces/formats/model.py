@@ -63,7 +63,7 @@ class Usage:
 
 @dataclass(slots=True)
 class Step:
-    number: int  # from 1, without gaps; the step's permanent id within its trace
+    number: int  # from 1, ascending; the step's permanent id within its trace
     turn: int  # 0 before the first human message
     kind: StepKind
     text: str = ""

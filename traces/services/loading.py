@@ -9,18 +9,18 @@ from traces.formats.model import Step, Trace
 BATCH_TRACES = 500
 BATCH_CHARACTERS = 20_000_000
 BATCH_BUNDLES = 20
+HIGHEST_NUMBER = 2**31 - 1
 
 
-def load_steps(stored: models.Trace, first: int = 1, last: int | None = None) -> Iterator[Step]:
+def load_steps(stored: models.Trace, first: int = 1, last: int = HIGHEST_NUMBER) -> Iterator[Step]:
     """The steps from `first` to `last`, in order. Bodies are fetched a few at a time, as they are asked for."""
-    last = stored.step_count if last is None else min(last, stored.step_count)
     while first <= last:
         bundles = stored.bundles.filter(last__gte=first, first__lte=last).order_by("last")
         batch = list(bundles.values_list("last", "data")[:BATCH_BUNDLES])
-        if not batch:
-            return
         for _, data in batch:
             yield from (step for step in unpack(data) if first <= step.number <= last)
+        if len(batch) < BATCH_BUNDLES:
+            return
         first = batch[-1][0] + 1
 
 
