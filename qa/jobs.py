@@ -1,3 +1,4 @@
 """Loads each subject's jobs, subscribers and workbench panels."""
 
+import qa.gate.running
 import qa.verdicts.jobs  # noqa: F401

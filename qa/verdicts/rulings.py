@@ -13,7 +13,7 @@ from core.validation import require_reason
 from qa.models import GatePolicy, Verdict
 from qa.policy import policy_of
 from qa.verdicts.consensus import Values, consensus, overrule, ranks_from
-from qa.verdicts.settling import MICROSECONDS_IN_HOUR, UNFINISHED, Case, read_case, record_verdict
+from qa.verdicts.settling import AWAITED, MICROSECONDS_IN_HOUR, Case, read_case, record_verdict
 from scoring.models import Dimension
 from tasks.access import access_task
 from tasks.models import Round, Seat, SeatRole, Task
@@ -29,7 +29,7 @@ def awaiting_manager(user: User) -> QuerySet[Task]:
     disputed = Task.objects.light().filter(
         round__in=rounds, purpose=Task.Purpose.WORK, station=Task.Station.ADJUDICATING
     )
-    return disputed.exclude(Exists(Seat.objects.filter(in_hand, task=OuterRef("pk")))).order_by("pk")
+    return disputed.exclude(Exists(Seat.objects.filter(AWAITED, in_hand, task=OuterRef("pk")))).order_by("pk")
 
 
 def obstacle_to_ruling(user: User, task: Task) -> str | None:
@@ -38,7 +38,7 @@ def obstacle_to_ruling(user: User, task: Task) -> str | None:
     if task.assignments.filter(expert__user=user).exists() or (task.author and task.author.user_id == user.pk):
         return "You had a part in this task, so another manager must settle it."
     free = Q(role=SeatRole.ADJUDICATOR, state=Seat.State.OPEN)
-    if task.seats.filter(state__in=UNFINISHED).exclude(free).exists():
+    if task.seats.filter(AWAITED).exclude(free).exists():
         return "An expert is working on this task. Wait for them, or take the assignment back."
     return None
 

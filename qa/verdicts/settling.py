@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from compliance import audit
 from compliance.models import User
@@ -18,6 +19,7 @@ from tasks.services import seats
 from tasks.services.stations import lock_task
 
 UNFINISHED = (Seat.State.OPEN, Seat.State.TAKEN)
+AWAITED = Q(state__in=UNFINISHED) & ~Q(reason=Seat.Reason.GATE)
 MICROSECONDS_IN_HOUR = 3_600_000_000  # a seat's position is the moment at which it last opened
 
 
@@ -57,9 +59,10 @@ def settle_task(task_id: int) -> Verdict | None:
         audit.record("verdict.retired", actor=None, target=verdict, project_id=task.project_id, task=task.pk)
         verdict = None
 
-    if _waits_for_seats(task, case, policy, has_verdict=verdict is not None) or not case.judgments:
+    if _waits_for_seats(task, case, policy) or not case.judgments:
         return None
-    if verdict and verdict.judgment_ids == case.judgment_ids:
+    ruled_by_manager = verdict and verdict.method == Verdict.Method.MANAGER and case.dispute
+    if verdict and (verdict.judgment_ids == case.judgment_ids or ruled_by_manager):
         seats.move_to([task], Task.Station.SETTLED)
         return verdict
     # A ruling outlives a change in the judgments under it only while they still disagree.
@@ -74,18 +77,16 @@ def settle_task(task_id: int) -> Verdict | None:
     return None
 
 
-def _waits_for_seats(task: Task, case: Case, policy: GatePolicy, *, has_verdict: bool) -> bool:
+def _waits_for_seats(task: Task, case: Case, policy: GatePolicy) -> bool:
     """Withdraw the added seats that are no longer needed or that nobody will take, and say whether any seat is left."""
-    unfinished = list(task.seats.filter(state__in=UNFINISHED).select_related("lane"))
+    unfinished = list(task.seats.filter(AWAITED).select_related("lane"))
     reviewing = any(seat.role != SeatRole.ADJUDICATOR for seat in unfinished)
     overdue = seats.fresh_position() - policy.wait_hours * MICROSECONDS_IN_HOUR
 
     def is_futile(seat: Seat) -> bool:
-        in_doubt = seat.reason == Seat.Reason.DOUBT
-        # A task that has a verdict is complete without this seat, so the gate must have added it.
-        if seat.state != Seat.State.OPEN or not (in_doubt or has_verdict):
+        if seat.state != Seat.State.OPEN or seat.reason != Seat.Reason.DOUBT:
             return False
-        if in_doubt and not case.dispute:
+        if not case.dispute:
             return True
         if seat.role == SeatRole.ADJUDICATOR and reviewing:
             return True
@@ -97,7 +98,7 @@ def _waits_for_seats(task: Task, case: Case, policy: GatePolicy, *, has_verdict:
         # Only while still open: whoever claimed one a moment ago keeps it.
         task.seats.filter(pk__in=futile, state=Seat.State.OPEN).update(state=Seat.State.CANCELLED)
         audit.record("task.seats_withdrawn", actor=None, target=task, seats=futile)
-    return bool(unfinished) and task.seats.filter(state__in=UNFINISHED).exists()
+    return bool(unfinished) and task.seats.filter(AWAITED).exists()
 
 
 def _tiers_at_hand(task: Task) -> list[int]:

@@ -6,9 +6,8 @@ from functools import cache
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from experts.models import Stack
-from qa.models import Verdict
 from qa.policy import policy_of
-from qa.verdicts.settling import MICROSECONDS_IN_HOUR, UNFINISHED, settle_task
+from qa.verdicts.settling import AWAITED, MICROSECONDS_IN_HOUR, settle_task
 from tasks.eligibility import standings
 from tasks.models import Assignment, Round, Seat, SeatRole, Task
 from tasks.services import seats
@@ -41,9 +40,8 @@ def settle_waiting_tasks() -> None:
 def _stalled(round: Round) -> set[int]:
     judging = [Task.Station.REVIEWING, Task.Station.ADJUDICATING]
     tasks = round.tasks.filter(purpose=Task.Purpose.WORK, station__in=judging)
-    has_verdict = Exists(Verdict.objects.filter(task=OuterRef("task"), is_current=True))
-    added = Seat.objects.filter(Q(reason=Seat.Reason.DOUBT) | has_verdict, task__in=tasks, state=Seat.State.OPEN)
-    seatless = tasks.exclude(Exists(Seat.objects.filter(task=OuterRef("pk"), state__in=UNFINISHED)))
+    added = Seat.objects.filter(task__in=tasks, reason=Seat.Reason.DOUBT, state=Seat.State.OPEN)
+    seatless = tasks.exclude(Exists(Seat.objects.filter(AWAITED, task=OuterRef("pk"))))
     waiting = tasks.filter(Q(pk__in=added.values("task")) | Q(pk__in=seatless.values("pk")))
     if not waiting.exists():
         return set()

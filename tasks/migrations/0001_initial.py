@@ -95,7 +95,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('role', models.CharField(choices=[('owner', 'Owner'), ('reviewer', 'Reviewer'), ('adjudicator', 'Adjudicator')], max_length=12)),
-                ('reason', models.CharField(choices=[('planned', 'Planned'), ('sampled', 'Sampled'), ('doubt', 'Doubt')], default='planned', max_length=10)),
+                ('reason', models.CharField(choices=[('planned', 'Planned'), ('sampled', 'Sampled'), ('doubt', 'Doubt'), ('gate', 'Added by the gate')], default='planned', max_length=10)),
                 ('probability', models.FloatField(blank=True, null=True)),
                 ('state', models.CharField(choices=[('open', 'Open'), ('taken', 'Taken'), ('done', 'Done'), ('cancelled', 'Cancelled')], default='open', max_length=10)),
                 ('position', models.BigIntegerField(default=0)),

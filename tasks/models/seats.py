@@ -42,6 +42,7 @@ class Seat(models.Model):
         PLANNED = "planned"
         SAMPLED = "sampled"
         DOUBT = "doubt"
+        GATE = "gate", "Added by the gate"  # on a settled task, which does not wait for it
 
     class State(models.TextChoices):
         OPEN = "open"
