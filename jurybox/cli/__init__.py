@@ -5,6 +5,7 @@ import sys
 import click
 
 from core.errors import RuleError
+from jurybox.cli.demo import demo
 from jurybox.cli.service import audit, manage, serve, worker
 from jurybox.cli.statistics import aggregate, agreement, rank
 from jurybox.cli.trace import trace
@@ -16,6 +17,7 @@ def jurybox() -> None:
     """Expert crowdtesting of AI coding agents, from real tasks to audited datasets."""
 
 
+jurybox.add_command(demo)
 jurybox.add_command(serve)
 jurybox.add_command(worker)
 jurybox.add_command(manage)

@@ -1,0 +1,28 @@
+"""What happens in the demo, in order."""
+
+import random
+
+from django.db import connection
+from django.test import override_settings
+
+from core.outbox import run_due_jobs
+from jurybox.demo import comparison, open_work, trend
+from jurybox.demo.world import Demo, make_world
+
+SEED = 7
+
+
+def fill(password: str, seed: int = SEED) -> Demo:
+    random.seed(seed)  # the services draw codenames, orders and samples
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        connection.cursor().execute("PRAGMA synchronous=OFF")  # a demo that is cut short starts again anyway
+    with override_settings(PASSWORD_HASHERS=["jurybox.demo.world.QuickHasher"]):
+        demo = make_world(seed, password)
+        weekly = trend.run_trend_study(demo)
+        compared, strengths = comparison.run_comparison(demo)
+        open_work.open_comparison(demo, compared.study, strengths)
+        open_work.open_ranking(demo)
+        open_work.open_single(demo, weekly[-1])
+        run_due_jobs()
+    random.seed()
+    return demo

@@ -1,0 +1,108 @@
+"""The demo's people, client and project. Every name is made up."""
+
+from dataclasses import dataclass, field
+from random import Random
+from uuid import UUID
+
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
+
+from compliance import accounts, projects
+from compliance.models import Invitation, Project, Role, User
+from experts import services as experts
+from experts.models import Expert, Stack
+from jurybox.demo.scenarios import SCENARIOS, Scenario, all_scenarios
+from jurybox.demo.simulation import Habit, Rater
+from jurybox.demo.stories import Story
+
+# Name, tier and years of experience.
+HONEST = [
+    ("Rowan Alder", 5, 14),
+    ("Mei Larch", 5, 12),
+    ("Idris Birch", 4, 9),
+    ("Noor Hazel", 4, 8),
+    ("Tomas Cedar", 4, 7),
+    ("Yuna Maple", 3, 6),
+    ("Kofi Aspen", 3, 5),
+    ("Lena Spruce", 3, 4),
+    ("Ravi Linden", 3, 3),
+]
+HARSH, CLICKER, ALWAYS_FIVE, VISITOR = "Greta Thorn", "Dario Reed", "Sunny Willow", "Sam Juniper"
+
+
+class QuickHasher(PBKDF2PasswordHasher):
+    """The demo's password is long and random, so it needs no stretching. The first sign-in rehashes it anyway."""
+
+    iterations = 1000
+
+
+@dataclass
+class Demo:
+    chance: Random
+    password: str
+    manager: User
+    project: Project
+    scenarios: list[Scenario]  # those not yet used
+    stacks: dict[str, Stack] = field(default_factory=dict)
+    experts: dict[str, Expert] = field(default_factory=dict)  # by name
+    raters: dict[int, Rater] = field(default_factory=dict)  # by expert id; the visitor has none
+    stories: dict[UUID, Story] = field(default_factory=dict)  # by trace id
+    sign_ins: dict[str, str] = field(default_factory=dict)  # e-mail address by role
+
+    @property
+    def visitor(self) -> Expert:
+        """The expert whom the person trying the demo plays."""
+        return self.experts[VISITOR]
+
+    def named(self, *names: str) -> list[Expert]:
+        return [self.experts[name] for name in names]
+
+    @property
+    def honest(self) -> list[Expert]:
+        return self.named(*(name for name, _, _ in HONEST), HARSH)
+
+    def accept(self, user: User) -> User:
+        """Take up the user's invitation with the demo's password."""
+        token = accounts.invitation_path(Invitation.objects.get(user=user)).rstrip("/").rpartition("/")[2]
+        return accounts.accept_invitation(token=token, name=user.name, password=self.password)
+
+    def add_member(self, label: str, name: str, email: str, role: Role, project: Project | None = None) -> None:
+        project_id = (project or self.project).pk
+        grant = accounts.invite_to_project(actor=self.manager, project_id=project_id, email=email, name=name, role=role)
+        self.sign_ins[label] = self.accept(grant.user).email
+
+    def add_expert(self, name: str, tier: int, years: int, email: str = "") -> Expert:
+        actor, reason = self.manager, "Simulated for the demo."
+        expert = experts.invite_expert(actor=actor, email=email or f"{name.split()[0].lower()}@example.com", name=name)
+        self.accept(expert.user)
+        Expert.objects.filter(pk=expert.pk).update(years_of_experience=years, status=Expert.Status.ACTIVE)
+        for stack in self.stacks.values():
+            experts.set_tier(actor=actor, expert_id=expert.pk, stack=stack, level=tier, reason=reason)
+        self.experts[name] = Expert.objects.select_related("user").get(pk=expert.pk)
+        return self.experts[name]
+
+
+def start_project(manager: User, client: str, name: str) -> Project:
+    client_id = projects.create_client(actor=manager, name=client).pk
+    return projects.create_project(actor=manager, client_id=client_id, name=name)
+
+
+def make_world(seed: int, password: str) -> Demo:
+    chance, scenarios = Random(seed), all_scenarios()
+    chance.shuffle(scenarios)
+    token = (accounts.first_account_path() or "").rstrip("/").rpartition("/")[2]
+    manager = accounts.create_first_account(
+        token=token, email="manager@example.com", name="Morgan Ash", password=password
+    )
+    demo = Demo(chance, password, manager, start_project(manager, "Example Labs", "Coding agent"), scenarios)
+    demo.stacks = {s.stack: Stack.objects.get_or_create(name=s.stack)[0] for s in SCENARIOS}
+    demo.sign_ins["Manager"] = manager.email
+    demo.sign_ins["Expert"] = demo.add_expert(VISITOR, 5, 11, "expert@example.com").user.email
+    demo.add_member("Client", "Casey Elm", "client@example.com", Role.CLIENT)
+    demo.add_member("Auditor", "Alex Yew", "auditor@example.com", Role.AUDITOR)
+
+    for name, tier, years in HONEST:
+        demo.raters[demo.add_expert(name, tier, years).pk] = Rater(chance.gauss(0, 0.12))
+    odd = {HARSH: Rater(-0.8), CLICKER: Rater(habit=Habit.RANDOM), ALWAYS_FIVE: Rater(habit=Habit.ALWAYS_FIVE)}
+    for name, rater in odd.items():
+        demo.raters[demo.add_expert(name, 3, 6).pk] = rater
+    return demo
