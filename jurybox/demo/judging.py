@@ -33,7 +33,7 @@ def _run_answers(form: Form, story: Story, scores: dict[str, int], is_careful: b
             "labels": {str(f.step): f.failure or "good" for f in findings.values()},
         }
     if form.is_owner:
-        result = "accepted" if story.findings["completeness"] not in faults else "accepted_with_changes"
+        result = "accepted" if story.findings["completeness"] not in faults else "after_edits"
         answers |= {"result": result, "interventions": story.steps[-1].turn - 1, "rework_rounds": 0}
     return answers
 
