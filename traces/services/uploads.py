@@ -67,6 +67,15 @@ def read_from_inbox(upload_id: UUID | str) -> None:
 
 def import_file(*, actor: User, project: Project, path: Path) -> list[Trace]:
     """Read a file, folder or ZIP at once, and leave it where it is. A `TraceError` stores nothing."""
+    upload, prepared = prepare_file(actor=actor, project=project, path=path)
+    with transaction.atomic():
+        upload.save(force_insert=True)
+        audit.record("upload.imported", actor=actor, target=upload, traces=len(prepared))
+        return insert(prepared)
+
+
+def prepare_file(*, actor: User, project: Project, path: Path) -> tuple[Upload, list[Rows]]:
+    """The half of `import_file` that needs no transaction. Nothing is saved yet."""
     upload = Upload(project=project, uploaded_by=actor, status=Upload.Status.READ, size=0)
     prepared = _read(upload, path)
     digest = hashlib.sha256()
@@ -76,10 +85,7 @@ def import_file(*, actor: User, project: Project, path: Path) -> list[Trace]:
                 hashlib.file_digest(stream, lambda: digest)
             upload.size += member.stat().st_size
     upload.sha256 = digest.hexdigest()
-    with transaction.atomic():
-        upload.save(force_insert=True)
-        audit.record("upload.imported", actor=actor, target=upload, traces=len(prepared))
-        return insert(prepared)
+    return upload, prepared
 
 
 def empty_inbox() -> None:
