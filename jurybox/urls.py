@@ -13,6 +13,7 @@ handler404 = "jurybox.error_pages.not_found"
 api = [
     path("schema/", SpectacularAPIView.as_view(), name="api_schema"),
     path("", include("tasks.api")),
+    path("", include("scoring.api")),
 ]
 
 # Each app spells out its own addresses under /expert/, /admin/ and /portal/.

@@ -1,4 +1,5 @@
 from core.events import subscribe
+from scoring.judgments import empty_draft
 from scoring.models import Draft, Judgment
 from scoring.rubrics import rubric_of
 from tasks.models import Round
@@ -17,4 +18,4 @@ def move_task_on(judgment_id: int) -> None:
     after_judgment(judgment.assignment)
     pay_for_judgment(judgment.assignment)
     # A later draft belongs to a rework.
-    Draft.objects.filter(assignment=judgment.assignment_id, saved_at__lte=judgment.submitted_at).delete()
+    empty_draft(Draft.objects.filter(assignment=judgment.assignment_id, saved_at__lte=judgment.submitted_at))

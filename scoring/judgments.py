@@ -3,6 +3,8 @@
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
 
 from compliance import audit
 from compliance.models import User
@@ -29,6 +31,16 @@ def latest_judgment(assignment: Assignment) -> Judgment | None:
 
 def rework_of(judgment: Judgment | None) -> Rework | None:
     return open_reworks().filter(judgment=judgment).first() if judgment else None
+
+
+def is_open(assignment: Assignment) -> bool:
+    """Whether its expert can submit: for the first time, or to answer a rework."""
+    return assignment.status in Assignment.UNSUBMITTED or rework_of(latest_judgment(assignment)) is not None
+
+
+def empty_draft(drafts: QuerySet[Draft]) -> None:
+    """The row stays and its revision rises, so that a tab left open from before cannot save over a later draft."""
+    drafts.update(answers={}, active_seconds=0, revision=F("revision") + 1, saved_at=timezone.now())
 
 
 def require_active_seconds(seconds: object) -> None:
@@ -89,7 +101,8 @@ def request_rework(*, actor: User, judgment_id: int, comment: str) -> Rework:
     if not comment.strip():
         raise refuse_field("comment", "Say what the expert should look at again.")
     rework = Rework.objects.create(judgment=judgment, comment=storable(require_reason(comment)), requested_by=actor)
-    Draft.objects.filter(assignment=assignment).delete()
+    Draft.objects.get_or_create(assignment=assignment)
+    empty_draft(Draft.objects.filter(assignment=assignment))
     audit.record("judgment.rework_requested", actor=actor, target=judgment, project_id=judgment.task.project_id)
     publish("judgment.rework_requested", judgment_id=judgment.pk)
     return rework
