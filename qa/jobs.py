@@ -1,4 +1,5 @@
 """Loads each subject's jobs, subscribers and workbench panels."""
 
+import qa.check_jobs
 import qa.gate.running
 import qa.verdicts.jobs  # noqa: F401

@@ -1,3 +1,15 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from qa.views import feedback, gold, queue, scorecard
+
+urlpatterns = [
+    path("admin/review/", queue.review_queue, name="review_queue"),
+    path("admin/review/draw/", queue.draw_spot_checks, name="draw_spot_checks"),
+    path("admin/scorecards/<int:expert_id>/", scorecard.expert_scorecard, name="scorecard"),
+    path("admin/scorecards/<int:expert_id>/exclude/", scorecard.exclude_work, name="exclude_work"),
+    path("admin/gold/promote/", gold.gold_candidates, name="gold_candidates"),
+    path("admin/gold/write/", gold.write_gold, name="write_gold"),
+    path("admin/gold/answer/<int:task_id>/", gold.gold_answer, name="gold_answer"),
+    path("expert/feedback/", feedback.feedback, name="feedback"),
+    path("expert/feedback/<int:check_id>/appeal/", feedback.appeal, name="appeal_check"),
+]

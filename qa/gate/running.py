@@ -19,7 +19,7 @@ from qa.gate import checks, state
 from qa.gate.findings import raise_rater_flags
 from qa.gate.leaks import search_for_leaks
 from qa.gate.results import latest_result
-from qa.models import GateResult, GoldRate
+from qa.models import CheckRates, GateResult
 from qa.policy import limits_of, policy_of
 from qa.wording import alpha_reading
 from tasks.access import access_round
@@ -57,12 +57,12 @@ def run_gate(*, actor: User, round_id: int) -> GateResult:
     design = estimates.Design(
         analysis.tasks_by_judgments, study.pool.count(), study.reviewers + 1, study.ARM_COUNT[study.mode]
     )
-    gold_rate = GoldRate.objects.filter(project=round.project_id).first() or GoldRate()
+    rates = CheckRates.objects.filter(project=round.project_id).first() or CheckRates()
     made = [
         checks.coverage(policy, work["tasks"]),
         checks.reviewed_share(policy, work["tasks"]),
         *(estimates.agreement(policy, figure, design) for figure in agreement if figure["kind"] != "step_label"),
-        estimates.gold(policy, reviews, gold_rate.percent),
+        estimates.gold(policy, reviews, rates.gold_percent),
         estimates.generosity(policy, analysis.figures["generosity"]),
         estimates.outliers(policy, analysis.raters, reviews, by_expert),
         checks.disputes(work["tasks"], reviews),

@@ -24,7 +24,7 @@ def gold_accuracy(round: Round) -> GoldAccuracy:
     results = GoldResult.objects.counted().filter(judgment__task__round=round)
     counts = results.aggregate(total=Count("pk"), right=Count("pk", filter=Q(is_right=True)))
     on_offer = round.tasks.filter(
-        purpose=Task.Purpose.GOLD, source__gold__status=Gold.Status.IN_USE, project__gold_rate__percent__gt=0
+        purpose=Task.Purpose.GOLD, source__gold__status=Gold.Status.IN_USE, project__check_rates__gold_percent__gt=0
     )
     right, total = counts["right"], counts["total"]
     return GoldAccuracy(right, total, wilson(right, total), is_on=total > 0 or on_offer.exists())

@@ -19,6 +19,21 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='CheckRates',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('gold_percent', models.PositiveSmallIntegerField(default=10, help_text='Of claimed reviews. 0 switches gold off for everyone.', validators=[django.core.validators.MaxValueValidator(100)], verbose_name='gold (%)')),
+                ('probation_percent', models.PositiveSmallIntegerField(default=30, validators=[django.core.validators.MaxValueValidator(100)], verbose_name='gold on probation (%)')),
+                ('raised_percent', models.PositiveSmallIntegerField(default=40, validators=[django.core.validators.MaxValueValidator(100)], verbose_name='gold after a rule (%)')),
+                ('spot_check_percent', models.PositiveSmallIntegerField(default=0, help_text='Of submitted judgments, drawn at random into the review queue. At 0, you draw them yourself.', validators=[django.core.validators.MaxValueValidator(100)], verbose_name='spot checks (%)')),
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='check_rates', to='compliance.project')),
+            ],
+            options={
+                'verbose_name': 'check rates',
+                'verbose_name_plural': 'check rates',
+            },
+        ),
+        migrations.CreateModel(
             name='Exclusion',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -85,6 +100,7 @@ class Migration(migrations.Migration):
                 ('status', models.CharField(choices=[('in_use', 'In use'), ('suspect', 'Suspect'), ('retired', 'Retired')], default='in_use', max_length=10)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('vouched_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('suspected_at', models.DateTimeField(null=True)),
                 ('note', models.TextField(blank=True)),
                 ('known_to', models.ManyToManyField(related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='compliance.project')),
@@ -93,16 +109,6 @@ class Migration(migrations.Migration):
             options={
                 'verbose_name': 'gold task',
             },
-        ),
-        migrations.CreateModel(
-            name='GoldRate',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('percent', models.PositiveSmallIntegerField(default=10, help_text='0 switches gold off for everyone.', validators=[django.core.validators.MaxValueValidator(100)], verbose_name='usual rate (%)')),
-                ('probation_percent', models.PositiveSmallIntegerField(default=30, validators=[django.core.validators.MaxValueValidator(100)], verbose_name='on probation (%)')),
-                ('raised_percent', models.PositiveSmallIntegerField(default=40, validators=[django.core.validators.MaxValueValidator(100)], verbose_name='when a rule raised it (%)')),
-                ('project', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='gold_rate', to='compliance.project')),
-            ],
         ),
         migrations.CreateModel(
             name='GoldResult',
@@ -148,7 +154,7 @@ class Migration(migrations.Migration):
             name='SpotCheck',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('is_drawn', models.BooleanField(default=False)),
+                ('is_drawn', models.BooleanField(default=False, verbose_name='drawn at random')),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('outcome', models.CharField(blank=True, choices=[('accepted', 'Accepted'), ('rework', 'Returned for rework'), ('rejected', 'Rejected')], max_length=10)),
                 ('comment', models.TextField(blank=True)),

@@ -1,7 +1,7 @@
 """Each subject has its own module; this one gathers them for Django."""
 
 from qa.models.gate import GatePolicy, GateResult, Outcome, Waiver
-from qa.models.gold import Gold, GoldRate, GoldResult
+from qa.models.gold import CheckRates, Gold, GoldResult
 from qa.models.references import Reference
 from qa.models.reviews import Appeal, Exclusion, Flag, PeerComparison, SpotCheck
 from qa.models.rules import Firing, Rule
@@ -9,13 +9,13 @@ from qa.models.verdicts import Verdict
 
 __all__ = [
     "Appeal",
+    "CheckRates",
     "Exclusion",
     "Firing",
     "Flag",
     "GatePolicy",
     "GateResult",
     "Gold",
-    "GoldRate",
     "GoldResult",
     "Outcome",
     "PeerComparison",

@@ -10,18 +10,27 @@ from tasks.models import Assignment, Task
 PERCENT = [MaxValueValidator(100)]
 
 
-class GoldRate(models.Model):
-    """How often a claimed review is gold, where there is gold that fits."""
+class CheckRates(models.Model):
+    """How often a claimed review is gold, where there is gold that fits, and how often a judgment is checked."""
 
-    project = models.OneToOneField(Project, models.PROTECT, related_name="gold_rate")
-    percent = models.PositiveSmallIntegerField(
-        "usual rate (%)", default=10, validators=PERCENT, help_text="0 switches gold off for everyone."
+    project = models.OneToOneField(Project, models.PROTECT, related_name="check_rates")
+    gold_percent = models.PositiveSmallIntegerField(
+        "gold (%)", default=10, validators=PERCENT, help_text="Of claimed reviews. 0 switches gold off for everyone."
     )
-    probation_percent = models.PositiveSmallIntegerField("on probation (%)", default=30, validators=PERCENT)
-    raised_percent = models.PositiveSmallIntegerField("when a rule raised it (%)", default=40, validators=PERCENT)
+    probation_percent = models.PositiveSmallIntegerField("gold on probation (%)", default=30, validators=PERCENT)
+    raised_percent = models.PositiveSmallIntegerField("gold after a rule (%)", default=40, validators=PERCENT)
+    spot_check_percent = models.PositiveSmallIntegerField(
+        "spot checks (%)",
+        default=0,
+        validators=PERCENT,
+        help_text="Of submitted judgments, drawn at random into the review queue. At 0, you draw them yourself.",
+    )
+
+    class Meta:
+        verbose_name = verbose_name_plural = "check rates"
 
     def __str__(self) -> str:
-        return f"Gold rate of {self.project}"
+        return f"Check rates of {self.project}"
 
 
 class Gold(models.Model):
@@ -41,7 +50,8 @@ class Gold(models.Model):
     known_to = models.ManyToManyField(User, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     vouched_at = models.DateTimeField(default=timezone.now)  # only later results can make it suspect
-    note = models.TextField(blank=True)  # why it was kept or retired
+    suspected_at = models.DateTimeField(null=True)
+    note = models.TextField(blank=True)  # why it is suspect, or was kept or retired
 
     class Meta:
         verbose_name = "gold task"

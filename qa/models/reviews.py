@@ -53,6 +53,10 @@ class Flag(models.Model):
     def __str__(self) -> str:
         return self.get_kind_display()
 
+    @property
+    def in_round(self) -> Round | None:
+        return self.judgment.task.round if self.judgment else self.round
+
 
 class SpotCheck(models.Model):
     class Outcome(models.TextChoices):
@@ -62,7 +66,7 @@ class SpotCheck(models.Model):
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
     judgment = models.OneToOneField(Judgment, models.PROTECT, related_name="spot_check")
-    is_drawn = models.BooleanField(default=False)  # at random, rather than picked by a manager
+    is_drawn = models.BooleanField("drawn at random", default=False)
     created_at = models.DateTimeField(default=timezone.now)
     outcome = models.CharField(max_length=10, choices=Outcome, blank=True)  # empty while it waits
     comment = models.TextField(blank=True)  # the expert reads it
@@ -73,7 +77,13 @@ class SpotCheck(models.Model):
         indexes = [models.Index(fields=["project", "outcome"], name="spot_checks_by_outcome")]
 
     def __str__(self) -> str:
-        return f"Spot check of judgment {self.judgment_id}"
+        return f"Spot check: {self.judgment.task}"
+
+    @property
+    def why(self) -> str:
+        if self.judgment.supersedes_id:
+            return "Revised after rework"
+        return "Drawn at random" if self.is_drawn else "Picked by a manager"
 
 
 class Appeal(models.Model):
@@ -90,7 +100,7 @@ class Appeal(models.Model):
     decided_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
-        return f"Appeal {self.pk}"
+        return f"Appeal by {self.spot_check.judgment.expert}"
 
 
 class Exclusion(models.Model):

@@ -40,8 +40,16 @@ class Rule(models.Model):
     is_active = models.BooleanField("active", default=True)
 
     def __str__(self) -> str:
-        condition = f"{self.get_measure_display()} {self.get_condition_display()} {self.limit:g}"
+        condition = f"{self.measure_name} {self.get_condition_display()} {self.limit_text}"
         return f"{condition}: {self.get_action_display().lower()}"
+
+    @property
+    def measure_name(self) -> str:
+        return self.get_measure_display().removesuffix(" (%)")
+
+    @property
+    def limit_text(self) -> str:
+        return f"{self.limit:g}{'' if self.measure == self.Measure.CORRELATION else '%'}"
 
 
 class Firing(models.Model):

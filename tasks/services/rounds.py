@@ -140,6 +140,7 @@ def reopen_round(*, actor: User, round_id: int, reason: str) -> Round:
     save_valid(round, changes, **changes)
     prepare_routing(round)
     audit.record("round.reopened", actor=actor, target=round)
+    publish("round.reopened", round_id=round.pk, actor_id=actor.pk)
     return round
 
 

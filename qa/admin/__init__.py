@@ -1,0 +1,1 @@
+from qa.admin import gold, reviews, rules  # noqa: F401
