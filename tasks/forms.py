@@ -38,7 +38,7 @@ class TaskTextForm(forms.Form):
     snapshot = forms.FileField(
         required=False,
         widget=forms.FileInput({"accept": ".zip"}),
-        help_text="A ZIP from git archive -o snapshot.zip HEAD. Secrets are removed, and seated experts can download it.",
+        help_text="A ZIP from git archive -o snapshot.zip HEAD. Seated experts can download it, with secrets removed.",
     )
 
     def clean_accepted_change(self) -> str:

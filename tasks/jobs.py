@@ -4,7 +4,7 @@ from core.events import subscribe
 from core.outbox import every
 from experts.models import Expert
 from tasks.models import Run
-from tasks.services import assignments, notices, rounds
+from tasks.services import assignments, imports, notices, rounds  # noqa: F401 (imports registers its job)
 
 
 @every(minutes=1)

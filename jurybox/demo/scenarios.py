@@ -1,12 +1,13 @@
-"""The made-up programming tasks of the demo. Each is told of many subjects: `$thing` is an invoice, an order and so on."""
+"""The demo's made-up programming tasks. Each is told of many subjects: `$thing` is an invoice, an order and so on."""
 
 from dataclasses import asdict, dataclass
 from string import Template
 
-THINGS = (
+_THINGS = (
     "invoice order shipment ticket booking payment account device message report coupon review "
     "contract parcel refund lesson sensor voucher article project"
-).split()
+)
+THINGS = _THINGS.split()
 
 
 @dataclass(frozen=True)

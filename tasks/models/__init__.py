@@ -1,3 +1,4 @@
+from tasks.models.imports import TaskImport
 from tasks.models.seats import Assignment, Lane, Seat, SeatRole, SkipReason, Workload
 from tasks.models.studies import Arm, Category, PoolMember, Round, RoundArm, RoundTarget, Study
 from tasks.models.work import Run, Task
@@ -17,5 +18,6 @@ __all__ = [
     "SkipReason",
     "Study",
     "Task",
+    "TaskImport",
     "Workload",
 ]

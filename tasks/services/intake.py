@@ -127,8 +127,13 @@ def finished_runs(task: Task, runs: Sequence[FinishedRun]) -> list[Run]:
 
 @transaction.atomic
 def add_task(*, actor: User, round_id: int, runs: Sequence[FinishedRun] = (), key: str = "", **values: Any) -> Task:
-    """A manager adds one graded task. With `runs` it needs reviewers only; without, it is routed to an owner."""
+    """A manager adds one graded task. With `runs` it needs reviewers only; without, it is routed to an owner.
+
+    A repeated `key` adds nothing.
+    """
     round = access_round(actor, round_id, lock=True)
+    if key and (repeated := round.tasks.filter(key=key).first()):
+        return repeated
     require_taking_tasks(round)
     task = Task(
         project=round.project,
