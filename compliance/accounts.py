@@ -72,6 +72,10 @@ def invite(*, actor: User, email: str, name: str = "") -> User:
     require_manager(actor)
     email = email.strip().lower()
     if user := User.objects.filter(email=email).first():
+        if not user.email_is_trusted:
+            raise refuse_field(
+                "email", f"Someone applied with {email} and has not proved that it is theirs. See them under Experts."
+            )
         return user
     user = User(email=email, name=name)
     user.set_unusable_password()

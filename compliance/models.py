@@ -34,6 +34,8 @@ class User(AbstractBaseUser, PermissionsMixin):
     """A superuser looks after accounts and jobs. Like anyone else, they see a project only through a grant."""
 
     email = models.EmailField("e-mail", unique=True)
+    # False while the address is only the word of someone who used the public application form.
+    email_is_trusted = models.BooleanField(default=True)
     name = models.CharField(max_length=200, blank=True)
     time_zone = models.CharField(max_length=64, default="UTC", validators=[validate_time_zone])
     is_active = models.BooleanField("active", default=True)

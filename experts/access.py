@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404
 
 from compliance.access import current_nda_signatures, effective_grants, require_manager
 from compliance.models import Grant, Project, Role, User
+from core.errors import RuleError
 from experts.models import Expert
 
 
@@ -20,6 +21,19 @@ def access_expert(user: User, expert_id: int, *, lock: bool = False) -> Expert:
     require_manager(user)
     experts = Expert.objects.select_related("user")
     return get_object_or_404(experts.select_for_update(of=["self"], no_key=True) if lock else experts, pk=expert_id)
+
+
+def access_other_expert(user: User, expert_id: int) -> Expert:
+    """Lock an expert for a manager's decision, which is never about that manager."""
+    expert = access_expert(user, expert_id, lock=True)
+    if expert.user == user:
+        raise RuleError("Nobody decides their own status, tier or clearance. Ask another manager.")
+    return expert
+
+
+def lock_expert(expert_id: int) -> Expert:
+    """For jobs, which act for nobody."""
+    return Expert.objects.select_related("user").select_for_update(of=["self"], no_key=True).get(pk=expert_id)
 
 
 def working_grants() -> QuerySet[Grant]:

@@ -44,6 +44,7 @@ class Migration(migrations.Migration):
                 ('last_login', models.DateTimeField(blank=True, null=True, verbose_name='last login')),
                 ('is_superuser', models.BooleanField(default=False, help_text='Designates that this user has all permissions without explicitly assigning them.', verbose_name='superuser status')),
                 ('email', models.EmailField(max_length=254, unique=True, verbose_name='e-mail')),
+                ('email_is_trusted', models.BooleanField(default=True)),
                 ('name', models.CharField(blank=True, max_length=200)),
                 ('time_zone', models.CharField(default='UTC', max_length=64, validators=[compliance.models.validate_time_zone])),
                 ('is_active', models.BooleanField(default=True, verbose_name='active')),

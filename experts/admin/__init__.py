@@ -1,1 +1,1 @@
-from experts.admin import people  # noqa: F401
+from experts.admin import pay, people, settings, tiers  # noqa: F401

@@ -60,6 +60,7 @@ class Expert(models.Model):
     conflicts = models.ManyToManyField(Client, blank=True, related_name="+")
     conflicts_checked = models.BooleanField(default=True)
     profile_saved_at = models.DateTimeField(null=True, blank=True)  # by the expert; screening waits for it
+    failed_exams = models.PositiveSmallIntegerField(default=0)  # since they were last sent to the exam
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -68,6 +69,11 @@ class Expert(models.Model):
     @property
     def is_away(self) -> bool:
         return self.away_until is not None and self.away_until > timezone.now().date()
+
+    @property
+    def availability(self) -> str:
+        hours = f"{self.hours_a_week} h a week" if self.hours_a_week else "Full-time"
+        return f"{hours}, away until {self.away_until:%d %b %Y}" if self.is_away else hours
 
 
 class Move(models.Model):

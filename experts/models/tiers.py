@@ -23,6 +23,7 @@ class Tier(models.Model):
     set_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True, blank=True)
     ended_at = models.DateTimeField(null=True, blank=True)
+    sample = models.PositiveIntegerField(default=0)  # checked judgments so far: the next change needs new ones
 
     objects = TierQuerySet.as_manager()
 
@@ -33,7 +34,11 @@ class Tier(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Tier {self.level} in {self.stack}"
+        return f"Tier {self.level} in {self.stack}{' withdrawn' if self.is_withdrawal else ''}"
+
+    @property
+    def is_withdrawal(self) -> bool:
+        return self.expires_at == self.set_at
 
     @property
     def has_expired(self) -> bool:

@@ -9,12 +9,13 @@ from django.utils import timezone
 from compliance.access import STAFF_ROLES
 from compliance.models import User
 from core.waiting import Waiting
+from experts import queue as workforce
 from tasks import attention
 from tasks.access import visible_rounds
 from tasks.models import Round, Task
 
 MOST_ROUNDS = 30
-SOURCES = [attention.waiting_counts]
+SOURCES = [attention.waiting_counts, workforce.waiting_counts]
 
 
 def _count(condition: Q) -> Coalesce:
