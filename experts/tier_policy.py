@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cached_property
 
 from experts.models import Tier, TierProposal, TierRule
 
-RENEWAL_NOTICE = timedelta(days=30)
 Kind = TierProposal.Kind
 
 
@@ -110,7 +109,7 @@ def advise(
     if tier.level > 1 and record.checked - tier.sample >= min_sample and record.bounds[1] < rule.min_quality:
         evidence = f"Quality: {record.quality}. All of that interval is below tier {tier.level}'s {rule.min_quality}%."
         return Advice(Kind.DEMOTION, tier.level - 1, evidence)
-    if tier.expires_at and tier.expires_at <= now + RENEWAL_NOTICE:
+    if tier.expires_at and tier.expires_at <= now + Tier.RENEWAL_NOTICE:
         needs = requirements(rule, record, is_proven=False)
         return _advice(Kind.RENEWAL, tier.level, needs, f"The tier's last day is {tier.expires_at:%d %b %Y}.")
     return None

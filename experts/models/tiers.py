@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 from django.core.validators import MaxValueValidator
 from django.db import models
 from django.db.models import F, Q
@@ -14,6 +16,8 @@ class TierQuerySet(models.QuerySet["Tier"]):
 
 class Tier(models.Model):
     """A change ends one row and adds another, so the rows are also the history."""
+
+    RENEWAL_NOTICE = timedelta(days=30)
 
     expert = models.ForeignKey(Expert, models.PROTECT, related_name="tiers")
     stack = models.ForeignKey(Stack, models.PROTECT, related_name="+")
@@ -43,6 +47,10 @@ class Tier(models.Model):
     @property
     def has_expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= (self.ended_at or timezone.now())
+
+    @property
+    def ends_soon(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now() + self.RENEWAL_NOTICE
 
     @property
     def is_current(self) -> bool:

@@ -1,15 +1,20 @@
 """The demo's people, client and project. Every name is made up."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from random import Random
+from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 
 from compliance import accounts, projects
 from compliance.models import Invitation, Project, Role, User
+from experts import ledger
 from experts import services as experts
-from experts.models import Expert, Stack
+from experts.models import LEVELS, Expert, Stack, Work
+from experts.services import admission, profiles
 from jurybox.demo.scenarios import SCENARIOS, Scenario, all_scenarios
 from jurybox.demo.simulation import Habit, Rater
 from jurybox.demo.stories import Story
@@ -27,6 +32,8 @@ HONEST = [
     ("Ravi Linden", 3, 3),
 ]
 HARSH, CLICKER, ALWAYS_FIVE, VISITOR = "Greta Thorn", "Dario Reed", "Sunny Willow", "Sam Juniper"
+SIMULATED = "Simulated for the demo."
+PAY_AT_DIFFICULTY_1 = {Work.RUN: 8, Work.OWNER: 10, Work.REVIEWER: 12, Work.ADJUDICATOR: 16}
 
 
 class QuickHasher(PBKDF2PasswordHasher):
@@ -70,15 +77,29 @@ class Demo:
         grant = accounts.invite_to_project(actor=self.manager, project_id=project_id, email=email, name=name, role=role)
         self.sign_ins[label] = self.accept(grant.user).email
 
+    def admit(self, name: str, tiers: Mapping[Stack, int], email: str = "", **profile: Any) -> Expert:
+        """Invite someone past the exam. They fill in their profile and sign the NDA, which starts their probation."""
+        expert = experts.invite_expert(
+            actor=self.manager, email=email or address_of(name), name=name, status=Expert.Status.NDA
+        )
+        user = self.accept(expert.user)
+        profiles.update_own_profile(actor=user, **{"languages": "English", "background": SIMULATED} | profile)
+        for stack, level in tiers.items():
+            experts.set_tier(actor=self.manager, expert_id=expert.pk, stack=stack, level=level, reason=SIMULATED)
+        admission.sign_admission_nda(actor=user, version=1, signed_name=name)
+        return expert
+
+    def move(self, expert: Expert, status: Expert.Status, reason: str = SIMULATED) -> Expert:
+        return experts.move_expert(actor=self.manager, expert_id=expert.pk, status=status, reason=reason)
+
     def add_expert(self, name: str, tier: int, years: int, email: str = "") -> Expert:
-        actor, reason = self.manager, "Simulated for the demo."
-        expert = experts.invite_expert(actor=actor, email=email or f"{name.split()[0].lower()}@example.com", name=name)
-        self.accept(expert.user)
-        Expert.objects.filter(pk=expert.pk).update(years_of_experience=years, status=Expert.Status.ACTIVE)
-        for stack in self.stacks.values():
-            experts.set_tier(actor=actor, expert_id=expert.pk, stack=stack, level=tier, reason=reason)
-        self.experts[name] = Expert.objects.select_related("user").get(pk=expert.pk)
+        expert = self.admit(name, dict.fromkeys(self.stacks.values(), tier), email, years_of_experience=years)
+        self.experts[name] = self.move(expert, Expert.Status.ACTIVE)
         return self.experts[name]
+
+
+def address_of(name: str) -> str:
+    return f"{name.split()[0].lower()}@example.com"
 
 
 def start_project(manager: User, client: str, name: str) -> Project:
@@ -94,6 +115,9 @@ def make_world(seed: int, password: str) -> Demo:
         token=token, email="manager@example.com", name="Morgan Ash", password=password
     )
     demo = Demo(chance, password, manager, start_project(manager, "Example Labs", "Coding agent"), scenarios)
+    admission.save_stack(actor=manager, stack=Stack.objects.get(name__endswith="TypeScript"), name="TypeScript")
+    rates = {(work, n): Decimal(pay * (3 + n)) / 4 for work, pay in PAY_AT_DIFFICULTY_1.items() for n in LEVELS}
+    ledger.set_rates(actor=manager, rates=rates)
     demo.stacks = {s.stack: Stack.objects.get_or_create(name=s.stack)[0] for s in SCENARIOS}
     demo.sign_ins["Manager"] = manager.email
     demo.sign_ins["Expert"] = demo.add_expert(VISITOR, 5, 11, "expert@example.com").user.email
