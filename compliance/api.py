@@ -1,4 +1,4 @@
-"""How the API knows its caller. A view names the scope that it needs in `scope`."""
+"""How the API knows its caller. The base classes of views are in `endpoints`."""
 
 import time
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,7 @@ from django.core.cache import cache
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
-from rest_framework.permissions import BasePermission
+from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
@@ -33,12 +33,16 @@ class TokenAuthentication(BaseAuthentication):
         return "Bearer"
 
 
+def needed_scope(view: "APIView", method: str | None) -> Scope:
+    return getattr(view, "scope", None) or (Scope.READ if method in SAFE_METHODS else Scope.MANAGE)
+
+
 class HasScope(BasePermission):
     def has_permission(self, request: Request, view: "APIView") -> bool:
         if not isinstance(request.auth, Token):
             return False
-        scope = getattr(view, "scope", Scope.MANAGE)
-        if scope not in request.auth.scopes:
+        scope, held = needed_scope(view, request.method), request.auth.scopes
+        if scope not in held and not (scope == Scope.READ and Scope.MANAGE in held):
             raise PermissionDenied(f'This call needs a token with the scope "{scope}".')
         return True
 

@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from compliance import audit, grants
+from compliance import audit, grants, retries
 from core.outbox import every
 
 
@@ -14,3 +14,9 @@ def seal_audit_log() -> None:
 @shared_task
 def end_expired_grants() -> None:
     grants.end_expired_grants()
+
+
+@every(hours=1)
+@shared_task
+def forget_idempotency_keys() -> None:
+    retries.forget_old_keys()

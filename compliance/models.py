@@ -193,7 +193,7 @@ class Invitation(models.Model):
 class Scope(models.TextChoices):
     READ = "read", "Read"
     WORK = "work", "Work as an expert"
-    MANAGE = "manage", "Manage"
+    MANAGE = "manage", "Manage, and read"
 
 
 class Token(models.Model):
@@ -208,6 +208,23 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class IdempotencyKey(models.Model):
+    """The answer to a POST, kept for a day so that a retry gets it again instead of a second row."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=200)
+    request_digest = models.CharField(max_length=64)
+    status = models.PositiveSmallIntegerField()
+    body = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "key"], name="one_idempotency_key")]
+
+    def __str__(self) -> str:
+        return self.key
 
 
 class AuditEvent(models.Model):

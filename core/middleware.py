@@ -13,7 +13,7 @@ def error_body(refusal: RuleError) -> dict[str, object]:
 
 
 def refusal_response(request: HttpRequest, refusal: RuleError, status: int) -> HttpResponse:
-    if "text/html" not in request.headers.get("Accept", "text/html"):
+    if request.path.startswith("/api/") or "text/html" not in request.headers.get("Accept", "text/html"):
         return JsonResponse(error_body(refusal), status=status)
     context = {"message": refusal.message}
     return HttpResponse(

@@ -193,7 +193,11 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["compliance.api.HasScope"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_THROTTLE_CLASSES": ["compliance.api.TokenThrottle"],
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_PARSER_CLASSES": ["core.api.BoundedJSONParser"],
+    "DEFAULT_SCHEMA_CLASS": "compliance.api_schema.Schema",
+    "DEFAULT_METADATA_CLASS": None,
+    "URL_FORMAT_OVERRIDE": None,
+    "UNICODE_JSON": False,  # an error may quote half of a surrogate pair, which UTF-8 cannot hold
     "EXCEPTION_HANDLER": "core.api.error_response",
 }
 API_REQUESTS_PER_MINUTE = env.int("API_REQUESTS_PER_MINUTE", default=3000)
@@ -202,6 +206,14 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    "SCHEMA_PATH_PREFIX": "/api/v1/",
+    # Each list of choices stays in its own field, so that no two fields called `status` need a name of their own.
+    "POSTPROCESSING_HOOKS": [],
+    "DESCRIPTION": (
+        "Make a token on your account page, under API tokens, and send it as `Authorization: Bearer TOKEN`. "
+        "Lists come in pages: follow `next` until it is null. Unknown filters and fields are refused. "
+        "Send an `Idempotency-Key` with a POST to make it safe to repeat."
+    ),
 }
 
 CELERY_BROKER_URL = REDIS_URL or "memory://"

@@ -1,8 +1,9 @@
 from django.contrib import admin
 from django.urls import include, path
-from drf_spectacular.views import SpectacularAPIView
+from drf_spectacular.views import SpectacularJSONAPIView
 
 from jurybox.navigation import home
+from jurybox.pages.api_docs import api_docs
 from jurybox.pages.expert_home import expert_home
 from jurybox.pages.round_board import round_board
 from jurybox.pages.set_up import set_up
@@ -11,7 +12,8 @@ handler403 = "jurybox.error_pages.forbidden"
 handler404 = "jurybox.error_pages.not_found"
 
 api = [
-    path("schema/", SpectacularAPIView.as_view(), name="api_schema"),
+    path("schema/", SpectacularJSONAPIView.as_view(), name="api_schema"),
+    path("docs/", api_docs, name="api_docs"),
     path("", include("tasks.api")),
     path("", include("scoring.api")),
 ]

@@ -4,14 +4,11 @@ from uuid import UUID
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from compliance.access import acting_user
+from compliance.endpoints import Endpoint
 from compliance.models import Scope
-from core.api import ErrorSerializer
 from scoring.answers import GOOD
 from scoring.desk import open_desk
 from scoring.drafts import save_draft
@@ -97,37 +94,36 @@ class ReceiptSerializer(serializers.ModelSerializer):
         fields = ["assignment", "revision", "counts", "submitted_at"]
 
 
-class WorkView(APIView):
+class WorkView(Endpoint):
     scope = Scope.WORK
-    parser_classes = [JSONParser]
 
 
 class FormView(WorkView):
-    @extend_schema(responses={200: JudgmentFormSerializer, "4XX": ErrorSerializer})
+    @extend_schema(responses={200: JudgmentFormSerializer})
     def get(self, request: Request, assignment_id: UUID) -> Response:
         """The task, its sides and the questions to answer. It is blind unless you are the owner."""
-        return Response(JudgmentFormSerializer(open_desk(acting_user(request), assignment_id)).data)
+        return Response(JudgmentFormSerializer(open_desk(self.actor, assignment_id)).data)
 
 
 class DraftView(WorkView):
-    @extend_schema(responses={200: DraftSerializer, "4XX": ErrorSerializer})
+    @extend_schema(responses={200: DraftSerializer})
     def get(self, request: Request, assignment_id: UUID) -> Response:
         """Your answers so far."""
-        return Response(DraftSerializer(open_desk(acting_user(request), assignment_id).draft_payload()).data)
+        return Response(DraftSerializer(open_desk(self.actor, assignment_id).draft_payload()).data)
 
-    @extend_schema(request=SaveDraftSerializer, responses={200: DraftStateSerializer, "4XX": ErrorSerializer})
+    @extend_schema(request=SaveDraftSerializer, responses={200: DraftStateSerializer})
     def put(self, request: Request, assignment_id: UUID) -> Response:
         """Replace the draft and renew the lease. A stale revision, or a submitted judgment, gives 409."""
-        user = acting_user(request)
+        user = self.actor
         state = save_draft(actor=user, assignment_id=assignment_id, **posted_draft(user, assignment_id, request.data))
         return Response(DraftStateSerializer(state).data)
 
 
 class SubmitView(WorkView):
-    @extend_schema(request=SubmitSerializer, responses={201: ReceiptSerializer, "4XX": ErrorSerializer})
+    @extend_schema(request=SubmitSerializer, responses={201: ReceiptSerializer})
     def post(self, request: Request, assignment_id: UUID) -> Response:
         """Submit the judgment. The same answers again give the same receipt; other answers give 409."""
-        user = acting_user(request)
+        user = self.actor
         values = posted_judgment(user, assignment_id, request.data)
         judgment = submit_judgment(actor=user, assignment_id=assignment_id, **values)
         return Response(ReceiptSerializer(judgment).data, status=201)

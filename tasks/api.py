@@ -5,11 +5,9 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from compliance.access import acting_user
+from compliance.endpoints import Endpoint
 from compliance.models import Scope
-from core.api import ErrorSerializer
 from experts.access import own_expert
 from tasks.access import access_assignment
 from tasks.models import Assignment, SeatRole, SkipReason
@@ -38,33 +36,30 @@ class SkipSerializer(serializers.Serializer):
     note = serializers.CharField(required=False, allow_blank=True)
 
 
-class ClaimView(APIView):
+class ClaimView(Endpoint):
     scope = Scope.WORK
 
     @extend_schema(
         request=ClaimSerializer,
-        responses={200: ClaimResultSerializer, 201: ClaimResultSerializer, "4XX": ErrorSerializer},
+        responses={200: ClaimResultSerializer, 201: ClaimResultSerializer},
     )
     def post(self, request: Request) -> Response:
         """Lease the next seat that your tiers allow: 201 with the assignment, or 200 with why there is none."""
-        user, wanted = acting_user(request), ClaimSerializer(data=request.data)
-        wanted.is_valid(raise_exception=True)
-        round_id = wanted.validated_data.get("round")
-        assignment = claims.claim_seat(actor=user, round_id=round_id, role=wanted.validated_data.get("role"))
+        user, wanted = self.actor, self.body(ClaimSerializer)
+        round_id = wanted.get("round")
+        assignment = claims.claim_seat(actor=user, round_id=round_id, role=wanted.get("role"))
         result = {"assignment": assignment, "empty": None if assignment else why_nothing(own_expert(user), round_id)}
         return Response(ClaimResultSerializer(result).data, status=201 if assignment else 200)
 
 
-class SkipView(APIView):
+class SkipView(Endpoint):
     scope = Scope.WORK
 
-    @extend_schema(request=SkipSerializer, responses={204: None, "4XX": ErrorSerializer})
+    @extend_schema(request=SkipSerializer, responses={204: None})
     def post(self, request: Request, assignment_id: UUID) -> Response:
         """Give the seat back. The task is never offered to you again."""
-        user, skip = acting_user(request), SkipSerializer(data=request.data)
-        access_assignment(user, assignment_id)
-        skip.is_valid(raise_exception=True)
-        assignments.skip_assignment(actor=user, assignment_id=assignment_id, **skip.validated_data)
+        access_assignment(self.actor, assignment_id)
+        assignments.skip_assignment(actor=self.actor, assignment_id=assignment_id, **self.body(SkipSerializer))
         return Response(status=204)
 
 

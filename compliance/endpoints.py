@@ -1,0 +1,61 @@
+"""The base classes of every API view."""
+
+from functools import partial
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from compliance import retries
+from compliance.access import acting_user
+from compliance.models import Scope, User
+from core.api import PageFilters, Pages, validated
+from core.validation import refuse_field
+
+
+class Endpoint(APIView):
+    """Checks the token's scope and the query string, and makes POST safe to repeat."""
+
+    scope: Scope | None = None  # without one, reading needs `read` and writing needs `manage`
+    filters: type[serializers.Serializer] = serializers.Serializer  # the query string of a GET, checked into `query`
+
+    @property
+    def actor(self) -> User:
+        return acting_user(self.request)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        for name, values in request.query_params.lists():
+            if len(values) > 1:
+                raise refuse_field(name[:100], "Give each filter once.")
+        filters = self.filters if request.method in ("GET", "HEAD") else serializers.Serializer
+        self.query = validated(filters, request.query_params.dict())
+        if request.method == "POST" and retries.HEADER in request.headers and hasattr(self, "post"):
+            handle = partial(self.post, request, *args, **kwargs)  # type: ignore[has-type]
+            self.post = lambda *_, **__: retries.answer_once(request, handle)
+
+    def body(self, serializer: type[serializers.Serializer]) -> dict[str, Any]:
+        """The checked body. Look up the row in the address first, so that a stranger gets 404 whatever they send."""
+        return validated(serializer, self.request.data, partial=self.request.method == "PATCH")
+
+
+class ListEndpoint(Endpoint):
+    """A paged list. A subclass names `serializer_class` and writes `rows`, and may add `filters`."""
+
+    serializer_class: type[serializers.Serializer]
+    filters: type[PageFilters] = PageFilters
+    ordering: tuple[str, ...] = ("pk",)
+    pagination_class = Pages
+
+    def rows(self, *args: Any, **kwargs: Any) -> QuerySet[Any]:
+        """What the caller may see, given the arguments in the address."""
+        raise NotImplementedError
+
+    def get(self, request: Request, **kwargs: Any) -> Response:
+        lookups = {name: value for name, value in self.query.items() if name not in ("cursor", "limit")}
+        pages = self.pagination_class()
+        page = pages.paginate_queryset(self.rows(**kwargs).filter(**lookups), request, self)
+        return pages.get_paginated_response(self.serializer_class(page, many=True, context={"request": request}).data)
