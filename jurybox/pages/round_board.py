@@ -27,6 +27,8 @@ def _actions(round: Round) -> list[tuple[str, str]]:
         adding = [("Add a task", "add_task"), ("Import tasks", "import_tasks")]
         actions[:0] = [(label, reverse(name, args=[round.pk])) for label, name in adding]
         actions.append(("Deadline and size", reverse("admin:tasks_round_change", args=[round.pk])))
+    if round.status == Round.Status.DRAFT:
+        actions.append(("Rubric", reverse("study_rubric", args=[round.study_id])))
     return actions
 
 

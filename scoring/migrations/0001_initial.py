@@ -58,6 +58,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=200)),
+                ('is_default', models.BooleanField(default=False, verbose_name='default')),
                 ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='rubrics', to='compliance.project')),
             ],
         ),
@@ -75,9 +76,9 @@ class Migration(migrations.Migration):
             name='RoundRubric',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('scores_each_turn', models.BooleanField(default=False, help_text='Also ask for scores on each turn.')),
-                ('reason_for_each_run', models.BooleanField(default=True)),
-                ('reason_for_extreme_scores', models.BooleanField(default=True, help_text='The lowest and the highest level.')),
+                ('scores_each_turn', models.BooleanField(default=False, verbose_name='ask for scores on each turn too')),
+                ('reason_for_each_run', models.BooleanField(default=True, verbose_name='require a reason for each run')),
+                ('reason_for_extreme_scores', models.BooleanField(default=True, verbose_name='require a reason for the lowest and highest scores')),
                 ('round', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='rubric_pin', to='tasks.round')),
                 ('version', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='pins', to='scoring.rubricversion')),
             ],
@@ -149,9 +150,9 @@ class Migration(migrations.Migration):
             name='StudyRubric',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('scores_each_turn', models.BooleanField(default=False, help_text='Also ask for scores on each turn.')),
-                ('reason_for_each_run', models.BooleanField(default=True)),
-                ('reason_for_extreme_scores', models.BooleanField(default=True, help_text='The lowest and the highest level.')),
+                ('scores_each_turn', models.BooleanField(default=False, verbose_name='ask for scores on each turn too')),
+                ('reason_for_each_run', models.BooleanField(default=True, verbose_name='require a reason for each run')),
+                ('reason_for_extreme_scores', models.BooleanField(default=True, verbose_name='require a reason for the lowest and highest scores')),
                 ('rubric', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='scoring.rubric')),
                 ('study', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='rubric_choice', to='tasks.study')),
             ],
@@ -171,6 +172,10 @@ class Migration(migrations.Migration):
             options={
                 'constraints': [models.UniqueConstraint(condition=models.Q(('dimension', None)), fields=('judgment',), name='one_overall_preference'), models.UniqueConstraint(fields=('judgment', 'dimension'), name='one_preference')],
             },
+        ),
+        migrations.AddConstraint(
+            model_name='rubric',
+            constraint=models.UniqueConstraint(condition=models.Q(('is_default', True)), fields=('project',), name='one_default_rubric'),
         ),
         migrations.AddConstraint(
             model_name='rubric',

@@ -8,12 +8,14 @@ from tasks.models import Round, Study
 class Rubric(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="rubrics")
     name = models.CharField(max_length=200)
+    is_default = models.BooleanField("default", default=False)  # asked by the studies that have chosen none
 
     class Meta:
         constraints = [
+            models.UniqueConstraint(fields=["project"], condition=models.Q(is_default=True), name="one_default_rubric"),
             models.UniqueConstraint(
                 fields=["project", "name"], name="one_rubric_name", violation_error_message="That name is taken."
-            )
+            ),
         ]
 
     def __str__(self) -> str:
@@ -21,12 +23,14 @@ class Rubric(models.Model):
 
 
 class RubricVersion(models.Model):
-    """Never changes once a round has pinned it."""
+    """Never changes. An edit makes the next one."""
 
     rubric = models.ForeignKey(Rubric, models.PROTECT, related_name="versions")
     number = models.PositiveIntegerField()
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+
+    changeable_fields = ()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["rubric", "number"], name="one_rubric_version")]
@@ -44,6 +48,8 @@ class Dimension(models.Model):
     levels = models.JSONField()  # what each score means, from 1 up: [{"label": ..., "description": ...}]
     owner_only = models.BooleanField(default=False)  # which also keeps it out of the agreement gate
 
+    changeable_fields = ()
+
     class Meta:
         ordering = ["position"]
         constraints = [models.UniqueConstraint(fields=["version", "key"], name="one_dimension_key")]
@@ -53,9 +59,9 @@ class Dimension(models.Model):
 
 
 class FormRules(models.Model):
-    scores_each_turn = models.BooleanField(default=False, help_text="Also ask for scores on each turn.")
-    reason_for_each_run = models.BooleanField(default=True)
-    reason_for_extreme_scores = models.BooleanField(default=True, help_text="The lowest and the highest level.")
+    scores_each_turn = models.BooleanField("ask for scores on each turn too", default=False)
+    reason_for_each_run = models.BooleanField("require a reason for each run", default=True)
+    reason_for_extreme_scores = models.BooleanField("require a reason for the lowest and highest scores", default=True)
 
     class Meta:
         abstract = True

@@ -76,6 +76,7 @@ class StudyAdmin(ProjectAdmin):
             return [("Guided set-up", reverse("set_up"))] if user.is_manager else []
         pool = f"{reverse('admin:tasks_poolmember_changelist')}?study__id__exact={row.pk}"
         add = [("Add a round", f"{reverse('admin:tasks_round_add')}?study={row.pk}")] if user.is_manager else []
+        add += [("Rubric", reverse("study_rubric", args=[row.pk]))] if self.may_change(user, row) else []
         return [*add, (f"Pool ({row.pool.count()})", pool), *super().links(user, row)]
 
     def summary_context(self, user: User, row: Study) -> dict[str, Any]:

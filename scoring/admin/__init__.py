@@ -1,0 +1,1 @@
+from scoring.admin import judgments, rubrics  # noqa: F401
