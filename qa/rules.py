@@ -58,7 +58,7 @@ def _save_rule(rule: Rule, actor: User, event: str, values: dict[str, Any]) -> R
     if not low <= values.get("limit", math.nan if rule.limit is None else rule.limit) <= high:
         raise refuse_field("limit", f"The limit for this measure lies between {low} and {high}.")
     save_valid(rule, RULE_FIELDS, **values)
-    audit.record(event, actor=actor, target=rule, **{name: getattr(rule, name) for name in RULE_FIELDS})
+    audit.record(event, actor=actor, target=rule, terms={name: getattr(rule, name) for name in RULE_FIELDS})
     pooled = PoolMember.objects.filter(study__project=rule.project_id).values_list("expert", flat=True)
     queue_review(rule.project_id, [*pooled, *rule.firings.filter(ended_at=None).values_list("expert", flat=True)])
     return rule

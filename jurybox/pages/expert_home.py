@@ -12,6 +12,7 @@ from compliance.models import Project, Role, User
 from experts import ledger
 from experts.access import own_expert
 from experts.models import Expert, Work
+from qa.feedback import recent_feedback
 from scoring.access import open_reworks
 from tasks.access import authored_tasks, visible_assignments
 from tasks.models import Assignment, Lane, Round, SeatRole, Study, Task
@@ -71,6 +72,7 @@ def expert_home(request: HttpRequest) -> HttpResponse:
         "can_claim": any(offer.lanes for offer in on_offer),
         "own_tasks": authored_tasks(user).light().order_by("-pk")[:RECENT_TASKS],
         "tiers": expert.tiers.current().select_related("stack").order_by("-level", "stack__name"),
+        "feedback": recent_feedback(expert),
         "earnings": ledger.earnings_summary(expert),
     }
     return render(request, "jurybox/expert_home.html", context)

@@ -1,0 +1,60 @@
+from core.outbox import run_due_jobs
+from qa import appeals, flags, rules, spot_checks
+from qa.gold.authoring import promote_task
+from qa.models import Appeal, CheckRates, Exclusion, Firing, Flag, Gold, Rule, SpotCheck
+from tests import factories
+from tests.qa.rounds import review
+from tests.routes.entries import EXPERTS, MANAGERS, MARKER, Route, Row
+
+
+def build(world):
+    build_checks(world)
+
+
+def build_checks(world):
+    """A round of its own, with gold, a flag, a rejection that the expert appeals, and a rule that fired."""
+    actor, project_id = world.users["manager"], world.project.pk
+    round = factories.make_round(world.project, name=f"Checked {MARKER}")
+    factories.join(world.expert, round)
+    settled = factories.make_task(round, prompt=f"Gold {MARKER}")
+    for _ in range(2):
+        review(settled, factories.make_expert(round))
+    world.gold = promote_task(actor=actor, task_id=settled.pk)
+    world.rates = rules.set_rates(actor=actor, project_id=project_id, gold_percent=0)
+
+    judgment = review(factories.make_task(round, prompt=f"Rejected {MARKER}"), world.expert)
+    flags.raise_flag(round=round, expert_id=world.expert.pk, kind=Flag.Kind.CONSTANT, evidence=MARKER)
+    rule = {"measure": "rejected", "condition": "above", "limit": 0, "min_sample": 1, "action": "raise_gold"}
+    world.rule = rules.add_rule(actor=actor, project_id=project_id, **rule)
+    world.check = spot_checks.open_spot_check(actor=actor, judgment_id=judgment.pk)
+    spot_checks.decide_spot_check(actor=actor, check_id=world.check.pk, outcome="rejected", comment=MARKER)
+    appeals.appeal_check(actor=world.expert.user, check_id=world.check.pk, reason=MARKER)
+    run_due_jobs()
+
+
+def first(model):
+    return Row(lambda w: model.objects.filter(project=w.project).earliest("pk"))
+
+
+ROUTES = {
+    "review_queue": Route(MANAGERS),
+    "draw_spot_checks": Route(MANAGERS),
+    # Managers share the workforce, but each sees the record only in their own projects.
+    "scorecard": Route(MANAGERS, lambda w: [w.expert.pk]),
+    "exclude_work": Route(MANAGERS, lambda w: [w.expert.pk]),
+    "gold_candidates": Route(MANAGERS),
+    "write_gold": Route(MANAGERS),
+    "gold_answer": Route({"manager"}, lambda w: [w.gold.source_id]),
+    "feedback": Route(EXPERTS),
+    "appeal_check": Route({"expert"}, lambda w: [w.check.pk]),
+}
+ROWS = {
+    Appeal: Row(lambda w: w.check.appeal),
+    CheckRates: Row(lambda w: w.rates),
+    Exclusion: first(Exclusion),
+    Firing: Row(lambda w: w.rule.firings.get()),
+    Flag: first(Flag),
+    Gold: Row(lambda w: w.gold),
+    Rule: Row(lambda w: w.rule),
+    SpotCheck: Row(lambda w: w.check),
+}
