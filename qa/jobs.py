@@ -2,4 +2,5 @@
 
 import qa.check_jobs
 import qa.gate.running
+import qa.verdicts.comparison
 import qa.verdicts.jobs  # noqa: F401

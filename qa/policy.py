@@ -27,6 +27,7 @@ PILOT: dict[str, Any] = STANDARD | {
     "max_expert_percent": None,
     "min_mix_percent": None,
 }
+PRESETS = {"standard": STANDARD, "pilot": PILOT}
 
 
 def policy_of(project_id: int) -> GatePolicy:
@@ -35,6 +36,10 @@ def policy_of(project_id: int) -> GatePolicy:
 
 def limits_of(policy: GatePolicy) -> dict[str, Any]:
     return {name: getattr(policy, name) for name in LIMIT_FIELDS}
+
+
+def preset_name(policy: GatePolicy) -> str:
+    return next((name for name, limits in PRESETS.items() if limits == limits_of(policy)), "custom")
 
 
 @transaction.atomic

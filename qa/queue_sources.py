@@ -34,7 +34,7 @@ def _pause(firing: Firing) -> Item:
 
 
 def _ruling(task: Task) -> Item:
-    return Item(task.title, reverse("admin:tasks_task_change", args=[task.pk]), where=str(task.round))
+    return Item(task.title, reverse("rule_on_task", args=[task.pk]), where=str(task.round))
 
 
 def _appeals(user: User) -> QuerySet[Appeal]:

@@ -1,8 +1,14 @@
 from django.urls import path
 
-from qa.views import feedback, gold, queue, scorecard
+from qa.views import feedback, gold, policy, quality, queue, ruling, scorecard
 
 urlpatterns = [
+    path("admin/rounds/<int:round_id>/quality/", quality.round_quality, name="round_quality"),
+    path("admin/rounds/<int:round_id>/quality/run/", quality.run_gate, name="run_gate"),
+    path("admin/gate-results/<int:result_id>/seats/", quality.open_seats, name="open_gate_seats"),
+    path("admin/gate-results/<int:result_id>/waive/", quality.waive_checks, name="waive_checks"),
+    path("admin/rulings/<int:task_id>/", ruling.rule_on_task, name="rule_on_task"),
+    path("admin/gate-policy/<int:project_id>/", policy.gate_policy, name="gate_policy"),
     path("admin/review/", queue.review_queue, name="review_queue"),
     path("admin/review/draw/", queue.draw_spot_checks, name="draw_spot_checks"),
     path("admin/scorecards/<int:expert_id>/", scorecard.expert_scorecard, name="scorecard"),

@@ -37,7 +37,7 @@ def render_judgment(
         headings = {a.run_id: ascii_uppercase[a.side - 1] for a in sorted(answers.values(), key=lambda a: a.side)}
     else:
         headings = {run.pk: heading for heading, run in runs.items() if run.pk in answers}
-    shown = _Shown(judgment, headings, mask, step_path)
+    shown = ShownJudgment(judgment, headings, mask, step_path)
     dimensions = [d for d in judgment.rubric_version.dimensions.all() if not (d.owner_only and mask is not None)]
     context = {
         "jumps": jumps,
@@ -65,7 +65,7 @@ def describe_preference(preference: Preference, headings: Mapping[int, str]) -> 
     return f"{groups[0]} is better" if len(headings) == len(groups) == 2 else " > ".join(groups)
 
 
-class _Shown:
+class ShownJudgment:
     def __init__(
         self, judgment: Judgment, headings: dict[int, str], mask: Sequence[str] | None, step_path: StepPath | None
     ) -> None:

@@ -125,6 +125,11 @@ def is_running(round: Round) -> bool:
     return gate_jobs(round).filter(status=Job.Status.PENDING).exists()
 
 
+def last_run_broke(round: Round) -> bool:
+    """A job that breaks is tried again a few times, and keeps its error meanwhile."""
+    return bool(gate_jobs(round).order_by("pk").values_list("error", flat=True).last())
+
+
 @shared_task
 def check_round(round_id: int, user_id: int) -> None:
     try:

@@ -14,10 +14,11 @@ from qa.models import GatePolicy, Verdict
 from qa.policy import policy_of
 from qa.verdicts.consensus import Values, consensus, overrule, ranks_from
 from qa.verdicts.settling import AWAITED, MICROSECONDS_IN_HOUR, Case, read_case, record_verdict
-from scoring.models import Dimension
+from scoring.models import Dimension, Preference
 from tasks.access import access_task
 from tasks.models import Round, Seat, SeatRole, Task
 from tasks.services import seats
+from tasks.services.intake import storable
 
 
 def awaiting_manager(user: User) -> QuerySet[Task]:
@@ -51,6 +52,7 @@ def adjudicate(
     reason: str,
     scores: Mapping[int, Mapping[str, int]] | None = None,
     ranks: Mapping[int, int] | None = None,
+    tie: str = "",
     seen: Sequence[int] | None = None,
 ) -> Verdict:
     """Rule on what is disputed: `scores` by run id and dimension key, and `ranks` by run id. The rest is the consensus.
@@ -68,11 +70,12 @@ def adjudicate(
     ruling = Values(
         scores={str(run): dict(values) for run, values in (scores or {}).items()},
         preference=ranks_from({str(run): -rank for run, rank in (ranks or {}).items()}),
+        tie=tie,
     )
     agreed = consensus(case.values)
     _check_ruling(case, agreed, ruling)
-    values = overrule(agreed, ruling)
-    return record_verdict(task, case, values, Verdict.Method.MANAGER, manager=actor, reason=require_reason(reason))
+    values, reason = overrule(agreed, ruling), storable(require_reason(reason))
+    return record_verdict(task, case, values, Verdict.Method.MANAGER, manager=actor, reason=reason)
 
 
 def _check_ruling(case: Case, agreed: Values, ruling: Values) -> None:
@@ -87,3 +90,5 @@ def _check_ruling(case: Case, agreed: Values, ruling: Values) -> None:
         raise RuleError(f"Give a score wherever it is disputed: {', '.join(sorted(missing))}.")
     if (case.dispute.preference or ruling.preference) and ruling.preference.keys() != agreed.preference.keys():
         raise RuleError("Give the preference: a rank for each run of this task.")
+    if ruling.tie and (ruling.tie not in Preference.Tie.values or list(ruling.preference.values()) != [1, 1]):
+        raise RuleError('"Both good" and "both bad" are for two runs that share a rank.')
