@@ -15,6 +15,7 @@ api = [
     path("schema/", SpectacularJSONAPIView.as_view(), name="api_schema"),
     path("docs/", api_docs, name="api_docs"),
     path("", include("tasks.api")),
+    path("", include("tasks.run_api")),
     path("", include("scoring.api")),
 ]
 

@@ -64,6 +64,12 @@ def access_assignment(user: User, assignment_id: UUID, *related: str, lock: bool
     return get_object_or_404(assignments, pk=assignment_id)
 
 
+def access_run(user: User, assignment_id: UUID, position: int) -> Run:
+    """An owner's current attempt at that place in their order."""
+    runs = access_assignment(user, assignment_id).runs.select_related("arm", "trace").defer("diff", "test_output")
+    return get_object_or_404(runs, position=position, is_retried=False)
+
+
 def shown_runs(assignment: Assignment) -> list[Run]:
     """The runs that this expert judges, in the order that they see them: sides A, B and C.
 

@@ -4,7 +4,7 @@ from core.events import subscribe
 from core.outbox import every
 from experts.models import Expert
 from tasks.models import Run
-from tasks.services import assignments, imports, notices, rounds  # noqa: F401 (imports registers its job)
+from tasks.services import assignments, imports, notices, rounds, run_uploads  # noqa: F401 (imports registers its job)
 
 
 @every(minutes=1)
@@ -18,6 +18,11 @@ def expire_leases() -> None:
 def keep_calendar() -> None:
     rounds.open_due_rounds()
     notices.remind_of_deadlines()
+
+
+@subscribe("upload.read")
+def attach_upload(upload_id: str) -> None:
+    run_uploads.attach_upload(upload_id)
 
 
 @subscribe("run.ended")

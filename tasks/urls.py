@@ -1,8 +1,18 @@
 from django.urls import path
 
-from tasks.views import claims, imports, proposals, snapshots
+from tasks.views import claims, imports, proposals, run_sheet, snapshots
+
+RUN = "expert/assignments/<uuid:assignment_id>/runs/<int:position>"
 
 urlpatterns = [
+    path("expert/assignments/<uuid:assignment_id>/", run_sheet.assignment, name="assignment"),
+    path("expert/assignments/<uuid:assignment_id>/arms/", run_sheet.reveal_arms, name="reveal_arms"),
+    path(f"{RUN}/", run_sheet.preview, name="run_preview"),
+    path(f"{RUN}/part/", run_sheet.preview_part, name="run_preview_part"),
+    path(f"{RUN}/trace/", run_sheet.upload_trace, name="upload_trace"),
+    path(f"{RUN}/choice/", run_sheet.choose_trace, name="choose_trace"),
+    path(f"{RUN}/end/", run_sheet.end_run, name="end_run"),
+    path(f"{RUN}/retry/", run_sheet.retry_run, name="retry_run"),
     path("expert/claim/", claims.claim, name="claim"),
     path("expert/assignments/<uuid:assignment_id>/skip/", claims.skip, name="skip_assignment"),
     path("expert/assignments/<uuid:assignment_id>/snapshot/", snapshots.for_expert, name="snapshot"),

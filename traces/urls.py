@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from traces import views
+
+urlpatterns = [
+    path("admin/read/<uuid:trace_id>/", views.trace, name="trace"),
+    path("admin/read/<uuid:trace_id>/part/", views.trace_part, name="trace_part"),
+]

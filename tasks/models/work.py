@@ -148,3 +148,9 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return f"Run {self.pk}"
+
+    @property
+    def is_being_read(self) -> bool:
+        """Its last upload has neither become its trace nor been refused yet."""
+        is_in_use = self.trace is not None and self.trace.upload_id == self.upload_id
+        return not is_in_use and self.upload is not None and self.upload.status != Upload.Status.REFUSED

@@ -21,12 +21,16 @@ from traces.models import Trace
 MAX_ATTEMPTS = 5
 
 
+def require_unjudged(assignment: Assignment) -> None:
+    if assignment.status not in Assignment.UNSUBMITTED:
+        raise RuleError("This run has been judged, so it can no longer be changed.")
+
+
 def lock_run(actor: User, assignment_id: UUID, position: int) -> Run:
     """The owner's current attempt at that place in the order, for as long as it may be changed."""
     assignment = access_assignment(actor, assignment_id, lock=True)
     run = get_object_or_404(assignment.runs.select_related("arm"), position=position, is_retried=False)
-    if assignment.status not in Assignment.UNSUBMITTED:
-        raise RuleError("This run has been judged, so it can no longer be changed.")
+    require_unjudged(assignment)
     renew_lease(assignment, actor=actor)
     return run
 
@@ -59,7 +63,7 @@ def end_run(
         raise refuse_field("outcome", "Say how the run ended.")
     if outcome == Run.Outcome.INFRASTRUCTURE_FAILED and run.outcome not in ("", outcome):
         raise refuse_field("outcome", "A run that has ended cannot become an infrastructure failure afterwards.")
-    has_trace = run.trace_id or (run.upload and run.upload.status == run.upload.Status.WAITING)
+    has_trace = run.trace_id or run.is_being_read
     if not note.strip() and not (has_trace and outcome != Run.Outcome.INFRASTRUCTURE_FAILED):
         raise refuse_field("note", "Say what failed." if has_trace else "Upload the trace, or say why there is none.")
     changes = {
@@ -91,6 +95,8 @@ def retry_run(*, actor: User, assignment_id: UUID, position: int) -> Run:
     run = lock_run(actor, assignment_id, position)
     if run.outcome != Run.Outcome.INFRASTRUCTURE_FAILED:
         raise RuleError("Only an infrastructure failure allows a retry.")
+    if run.is_being_read:
+        raise RuleError("This attempt's trace is still being read. Retry in a moment, so that it is kept.")
     if run.attempt >= MAX_ATTEMPTS:
         raise RuleError(f"This arm has failed {MAX_ATTEMPTS} times. Skip the task, and a manager will see why.")
     save_valid(run, ["is_retried"], is_retried=True)
@@ -108,6 +114,8 @@ def not_ready(assignment: Assignment, runs: list[Run]) -> str | None:
             return f"Record how the run of {run.arm.codename} ended before you judge."
         if run.outcome == Run.Outcome.INFRASTRUCTURE_FAILED:
             return f"The run of {run.arm.codename} failed for reasons outside the agent. Retry it before you judge."
+        if run.is_being_read:
+            return f"The trace of {run.arm.codename} is still being read. You can judge in a moment."
         if run.trace is None and not run.note:
             return f"The run of {run.arm.codename} has no trace yet. Upload it, or say why there is none."
     return None

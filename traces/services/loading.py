@@ -4,7 +4,7 @@ from uuid import UUID
 
 from traces import models
 from traces.bundles import trace_from, unpack
-from traces.formats.model import Step, Trace
+from traces.formats.model import Origin, Step, Trace
 
 BATCH_TRACES = 500
 BATCH_CHARACTERS = 20_000_000
@@ -22,6 +22,11 @@ def load_steps(stored: models.Trace, first: int = 1, last: int = HIGHEST_NUMBER)
         if len(batch) < BATCH_BUNDLES:
             return
         first = batch[-1][0] + 1
+
+
+def opening_prompt(stored: models.Trace) -> str:
+    number = stored.steps.filter(origin=Origin.HUMAN).order_by("number").values_list("number", flat=True).first()
+    return next(load_steps(stored, number, number)).text if number else ""
 
 
 def load_trace(stored: models.Trace) -> Trace:

@@ -44,6 +44,10 @@ def put_in_inbox(*, actor: User, project: Project, file: File) -> Upload:
     return upload
 
 
+def take_from_inbox(upload: Upload) -> None:
+    storages["inbox"].delete(upload.pk.hex)
+
+
 @transaction.atomic
 def queue_upload(upload: Upload) -> Upload:
     from traces.jobs import read_upload

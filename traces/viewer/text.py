@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from traces.formats.terminal import without_escapes
+
 PAGE_CHARACTERS = 120_000
 PAGE_LINES = 1500
 LINE_CHARACTERS = 4000
 
-_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0-~]|[=>78M])")
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:
     """Without colour codes. Other control characters are spelled out, since some reorder the code around them."""
-    if "\x1b" in text:
-        text = _ESCAPES.sub("", text)
+    text = without_escapes(text)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return _INVISIBLE.sub(lambda match: f"<U+{ord(match[0]):04X}>", text)
