@@ -9,6 +9,7 @@ from guardian.shortcuts import assign_perm, remove_perm
 from compliance.models import AuditEvent, Client, Grant, NdaSignature, Project, ProjectUserPermission, Role, User
 
 STAFF_ROLES = (Role.MANAGER, Role.AUDITOR)
+READER_ROLES = (*STAFF_ROLES, Role.CLIENT)
 
 
 def acting_user(request: HttpRequest) -> User:

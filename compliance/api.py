@@ -1,69 +1,92 @@
-"""How the API knows its caller. The base classes of views are in `endpoints`."""
+from typing import Any
 
-import time
-from typing import TYPE_CHECKING, Any
-
-from django.conf import settings
-from django.core.cache import cache
-from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from rest_framework.authentication import BaseAuthentication
-from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
-from rest_framework.permissions import SAFE_METHODS, BasePermission
+from django.db.models import QuerySet
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.throttling import BaseThrottle
+from rest_framework.response import Response
 
-from compliance.models import Scope, Token, User
-from compliance.tokens import find_token
-
-if TYPE_CHECKING:
-    from rest_framework.views import APIView
-
-
-class TokenAuthentication(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[User, Token] | None:
-        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
-            return None
-        token = find_token(secret.strip())
-        if token is None:
-            raise AuthenticationFailed("This token is unknown, expired or revoked. Make one on your account page.")
-        return token.user, token
-
-    def authenticate_header(self, request: Request) -> str:
-        return "Bearer"
+from compliance import projects
+from compliance.access import READER_ROLES, access_project, require_manager, visible_clients, visible_projects
+from compliance.endpoints import Endpoint, ListEndpoint
+from compliance.models import Client, Project, Role
+from core.api import IdField, PageFilters
 
 
-def needed_scope(view: "APIView", method: str | None) -> Scope:
-    return getattr(view, "scope", None) or (Scope.READ if method in SAFE_METHODS else Scope.MANAGE)
+class ClientSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Client
+        fields = ["id", "name"]
 
 
-class HasScope(BasePermission):
-    def has_permission(self, request: Request, view: "APIView") -> bool:
-        if not isinstance(request.auth, Token):
-            return False
-        scope, held = needed_scope(view, request.method), request.auth.scopes
-        if scope not in held and not (scope == Scope.READ and Scope.MANAGE in held):
-            raise PermissionDenied(f'This call needs a token with the scope "{scope}".')
-        return True
+class ProjectChangeSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Project
+        fields = ["name", "sensitivity"]
 
 
-class TokenThrottle(BaseThrottle):
-    """Counts in whole minutes. The framework's own throttle stores a list as long as the limit on every request."""
+class ProjectSerializer(serializers.ModelSerializer):
+    client = IdField(source="client_id")
+    nda_text = serializers.CharField(write_only=True, required=False, help_text="Without it, the default terms.")
 
-    def allow_request(self, request: Request, view: "APIView") -> bool:
-        if not isinstance(request.auth, Token):
-            return True
-        key = f"api-requests:{request.auth.digest}:{int(time.time() // 60)}"
-        count = 1 if cache.add(key, 1, 120) else cache.incr(key)
-        return count <= settings.API_REQUESTS_PER_MINUTE
-
-    def wait(self) -> float:
-        return 60 - time.time() % 60
+    class Meta:
+        model = Project
+        fields = ["id", "client", "name", "sensitivity", "nda_text", "nda_version", "created_at"]
+        read_only_fields = ["nda_version", "created_at"]
+        validators: list[Any] = []
 
 
-class TokenScheme(OpenApiAuthenticationExtension):
-    target_class = "compliance.api.TokenAuthentication"
-    name = "token"
+class ProjectFilters(PageFilters):
+    client = IdField(required=False)
 
-    def get_security_definition(self, auto_schema: Any) -> dict[str, Any]:
-        return {"type": "http", "scheme": "bearer"}
+
+class Clients(ListEndpoint):
+    """The organisations whose projects you can see, and those that you added."""
+
+    serializer_class = ClientSerializer
+
+    def rows(self) -> QuerySet[Client]:
+        return visible_clients(self.actor, *READER_ROLES)
+
+    @extend_schema(responses={201: ClientSerializer})
+    def post(self, request: Request) -> Response:
+        """Add a client."""
+        require_manager(self.actor)
+        return self.created(projects.create_client(actor=self.actor, **self.body(ClientSerializer)))
+
+
+class Projects(ListEndpoint):
+    """The projects on which you are a manager, an auditor or the client."""
+
+    serializer_class = ProjectSerializer
+    filters = ProjectFilters
+
+    def rows(self) -> QuerySet[Project]:
+        return visible_projects(self.actor, *READER_ROLES)
+
+    @extend_schema(responses={201: ProjectSerializer})
+    def post(self, request: Request) -> Response:
+        """Start a project. You become its first manager."""
+        require_manager(self.actor)
+        return self.created(projects.create_project(actor=self.actor, **self.body(ProjectSerializer)))
+
+
+class OneProject(Endpoint):
+    serializer_class = ProjectSerializer
+
+    def get(self, request: Request, project_id: int) -> Response:
+        return self.show(access_project(self.actor, project_id, *READER_ROLES))
+
+    @extend_schema(request=ProjectChangeSerializer)
+    def patch(self, request: Request, project_id: int) -> Response:
+        access_project(self.actor, project_id, Role.MANAGER)
+        changes = self.body(ProjectChangeSerializer)
+        return self.show(projects.update_project(actor=self.actor, project_id=project_id, **changes))
+
+
+urlpatterns = [
+    path("clients/", Clients.as_view(), name="api_clients"),
+    path("projects/", Projects.as_view(), name="api_projects"),
+    path("projects/<int:project_id>/", OneProject.as_view(), name="api_project"),
+]

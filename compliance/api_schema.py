@@ -6,7 +6,7 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 
 from compliance import retries
-from compliance.api import needed_scope
+from compliance.api_auth import needed_scope
 from core.api import ErrorSerializer
 
 IDEMPOTENCY_KEY = OpenApiParameter(

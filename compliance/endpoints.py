@@ -1,4 +1,4 @@
-"""The base classes of every API view."""
+"""The base classes of every API view. They have no docstrings, which the schema would publish for each subclass."""
 
 from functools import partial
 from typing import Any
@@ -16,11 +16,11 @@ from core.api import PageFilters, Pages, validated
 from core.validation import refuse_field
 
 
+# Checks the token's scope and the query string, and makes POST safe to repeat.
 class Endpoint(APIView):
-    """Checks the token's scope and the query string, and makes POST safe to repeat."""
-
     scope: Scope | None = None  # without one, reading needs `read` and writing needs `manage`
     filters: type[serializers.Serializer] = serializers.Serializer  # the query string of a GET, checked into `query`
+    serializer_class: type[serializers.Serializer]  # what `show` answers with
 
     @property
     def actor(self) -> User:
@@ -41,11 +41,15 @@ class Endpoint(APIView):
         """The checked body. Look up the row in the address first, so that a stranger gets 404 whatever they send."""
         return validated(serializer, self.request.data, partial=self.request.method == "PATCH")
 
+    def show(self, row: Any, status: int = 200) -> Response:
+        return Response(self.serializer_class(row, context={"request": self.request}).data, status=status)
 
+    def created(self, row: Any) -> Response:
+        return self.show(row, 201)
+
+
+# A paged list. A subclass names `serializer_class` and writes `rows`. Its docstring describes it in the schema.
 class ListEndpoint(Endpoint):
-    """A paged list. A subclass names `serializer_class` and writes `rows`, and may add `filters`."""
-
-    serializer_class: type[serializers.Serializer]
     filters: type[PageFilters] = PageFilters
     ordering: tuple[str, ...] = ("pk",)
     pagination_class = Pages

@@ -99,6 +99,10 @@ class IdField(serializers.IntegerField):
         super().__init__(min_value=1, max_value=2**53, **options)
 
 
+class ReasonSerializer(serializers.Serializer):
+    reason = serializers.CharField()
+
+
 class PageFilters(serializers.Serializer):
     """The query string of a list. A subclass adds filters: each field's `source` is the lookup that it stands for."""
 

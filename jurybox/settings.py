@@ -189,10 +189,10 @@ CONTENT_SECURITY_POLICY = {
 }
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["compliance.api.TokenAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["compliance.api.HasScope"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["compliance.api_auth.TokenAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["compliance.api_auth.HasScope"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_THROTTLE_CLASSES": ["compliance.api.TokenThrottle"],
+    "DEFAULT_THROTTLE_CLASSES": ["compliance.api_auth.TokenThrottle"],
     "DEFAULT_PARSER_CLASSES": ["core.api.BoundedJSONParser"],
     "DEFAULT_SCHEMA_CLASS": "compliance.api_schema.Schema",
     "DEFAULT_METADATA_CLASS": None,

@@ -14,6 +14,8 @@ handler404 = "jurybox.error_pages.not_found"
 api = [
     path("schema/", SpectacularJSONAPIView.as_view(), name="api_schema"),
     path("docs/", api_docs, name="api_docs"),
+    path("", include("compliance.api")),
+    path("", include("experts.api")),
     path("", include("tasks.api")),
     path("", include("tasks.run_api")),
     path("", include("scoring.api")),

@@ -8,6 +8,7 @@ from compliance.models import Project
 from experts.models import LEVEL_CHOICES, Expert, Stack
 
 PERCENT = [MaxValueValidator(100)]
+HOURS = [MinValueValidator(1), MaxValueValidator(24 * 366)]
 
 
 class Category(models.TextChoices):
@@ -88,15 +89,15 @@ class Study(models.Model):
         validators=[MinValueValidator(1), *PERCENT],
         help_text="The most of a round's planned seats that one expert may take.",
     )
-    owner_lease_hours = models.PositiveSmallIntegerField(default=24, validators=[MinValueValidator(1)])
-    review_lease_hours = models.PositiveSmallIntegerField(default=2, validators=[MinValueValidator(1)])
+    owner_lease_hours = models.PositiveSmallIntegerField(default=24, validators=HOURS)
+    review_lease_hours = models.PositiveSmallIntegerField(default=2, validators=HOURS)
     start_before_grading = models.BooleanField(
         default=True, help_text="An active expert starts on their own task at once, and it is graded afterwards."
     )
     cadence_days = models.PositiveSmallIntegerField(
         null=True,
         blank=True,
-        validators=[MinValueValidator(1)],
+        validators=[MinValueValidator(1), MaxValueValidator(3660)],
         help_text="Open the next round this many days after the last one opened. Empty: by hand.",
     )
     created_at = models.DateTimeField(default=timezone.now)
@@ -139,7 +140,9 @@ class Round(models.Model):
     number = models.PositiveIntegerField()
     status = models.CharField(max_length=10, choices=Status, default=Status.DRAFT)
     deadline = models.DateTimeField()
-    target_tasks = models.PositiveIntegerField("tasks wanted", default=30, validators=[MinValueValidator(1)])
+    target_tasks = models.PositiveIntegerField(
+        "tasks wanted", default=30, validators=[MinValueValidator(1), MaxValueValidator(10_000_000)]
+    )
     # The study's cap on one expert's share, in seats. It is stored so that a claim need not count the round.
     seat_cap = models.PositiveIntegerField(default=1)
     opened_at = models.DateTimeField(null=True, blank=True)

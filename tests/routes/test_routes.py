@@ -14,7 +14,7 @@ from django.urls import URLResolver, get_resolver, reverse
 from tests import factories
 from tests.routes.entries import EVERYONE, MANAGERS, MARKER, OUTSIDERS, Route
 
-_MODULES = [f"tests.routes.tables.{app.label}" for app in apps.get_app_configs()]
+_MODULES = [f"tests.routes.tables.{name}" for name in [*(app.label for app in apps.get_app_configs()), "api"]]
 TABLES = [import_module(name) for name in _MODULES if find_spec(name)]
 ROWS = {model: row for table in TABLES for model, row in getattr(table, "ROWS", {}).items()}
 
@@ -57,11 +57,12 @@ def world(django_db_setup, django_db_blocker):
 
 def visit(world, role, method, path):
     """The response, and its status with a request to sign in read as 401. Whatever it changed is undone."""
-    signed_in = (world.scripts if path.startswith("/api/") else world.browsers).get(role)
+    is_script = path.startswith("/api/")
+    signed_in = (world.scripts if is_script else world.browsers).get(role)
     browser = Browser(**signed_in.defaults) if signed_in else Browser()
     browser.cookies.update(signed_in.cookies if signed_in else {})
     with transaction.atomic():
-        response = getattr(browser, method)(path)
+        response = getattr(browser, method)(path, **{"content_type": "application/json"} if is_script else {})
         if response.status_code == 302 and response.url.startswith(reverse("admin:login")):
             response = browser.get(response.url)
         transaction.set_rollback(True)
