@@ -62,6 +62,7 @@ INSTALLED_APPS = [
     "tasks",
     "scoring",
     "qa",
+    "analytics",
     "releases",
     "jurybox",
     "jurybox.admin_config.AdminConfig",

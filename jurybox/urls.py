@@ -19,6 +19,7 @@ api = [
     path("", include("tasks.api")),
     path("", include("tasks.run_api")),
     path("", include("scoring.api")),
+    path("", include("analytics.api")),
 ]
 
 # Each app spells out its own addresses under /expert/, /admin/ and /portal/.
@@ -33,6 +34,7 @@ urlpatterns = [
     path("", include("tasks.urls")),
     path("", include("scoring.urls")),
     path("", include("qa.urls")),
+    path("", include("analytics.urls")),
     path("", include("releases.urls")),
     path("admin/", admin.site.urls),
     path("api/v1/", include(api)),

@@ -20,7 +20,10 @@ Derivatives = tuple[float, sparse.csr_array, Floats]
 
 @dataclass(frozen=True)
 class Tally:
-    """One cell for each first arm, second arm and outcome that occurred. `by_cluster` counts clusters by cells."""
+    """One cell for each first arm, second arm and outcome that occurred. `by_cluster` counts clusters by cells.
+
+    `by_task` counts tasks by cells, and then each cluster's part of a task by cells.
+    """
 
     arms: list[Any]
     first: Codes
@@ -28,6 +31,7 @@ class Tally:
     outcomes: Floats
     counts: Floats
     by_cluster: sparse.csr_array | None
+    by_task: tuple[sparse.csr_array, ...] = ()
 
     @property
     def units(self) -> int:
@@ -46,6 +50,7 @@ class Tally:
             self.outcomes[cells],
             self.counts[cells],
             None if self.by_cluster is None else self.by_cluster[:, cells],
+            tuple(counts[:, cells] for counts in self.by_task),
         )
 
     def resampled(self, generator: np.random.Generator) -> "Tally":
@@ -54,7 +59,7 @@ class Tally:
         else:
             size = self.by_cluster.shape[0]
             counts = np.bincount(generator.integers(size, size=size), minlength=size) @ self.by_cluster
-        return replace(self, counts=counts, by_cluster=None)
+        return replace(self, counts=counts, by_cluster=None, by_task=())
 
     def design(self) -> sparse.csr_array:
         """Cells by arms, so that `design @ strengths` is the first arm's lead."""
@@ -97,19 +102,29 @@ def encode_arms(first: Values, second: Values) -> tuple[Codes, Codes, list[Any]]
     return first_codes, second_codes, arms
 
 
-def tally_battles(first: Values, second: Values, outcomes: Values, clusters: Values | None = None) -> Tally:
-    same_length(first, second, outcomes, clusters)
+def tally_battles(
+    first: Values, second: Values, outcomes: Values, clusters: Values | None = None, tasks: Values | None = None
+) -> Tally:
+    same_length(first, second, outcomes, clusters, tasks)
     first_codes, second_codes, arms = encode_arms(first, second)
     keys = (first_codes * len(arms) + second_codes) * 3 + as_outcomes(outcomes).astype(np.intp) + 1
     counts = np.bincount(keys)
     cells = np.flatnonzero(counts)
+
+    def by(codes: Codes, ids: list[Any]) -> sparse.csr_array:
+        return cross_count(codes, (np.cumsum(counts > 0) - 1)[keys], (len(ids), len(cells)))
+
     by_cluster = None
+    by_task: tuple[sparse.csr_array, ...] = ()
     if clusters is not None:
         cluster_codes, cluster_ids = encode(clusters)
-        by_cluster = cross_count(cluster_codes, (np.cumsum(counts > 0) - 1)[keys], (len(cluster_ids), len(cells)))
+        by_cluster = by(cluster_codes, cluster_ids)
+        if tasks is not None:
+            task_codes, task_ids = encode(tasks)
+            by_task = by(task_codes, task_ids), by(*encode(task_codes * len(cluster_ids) + cluster_codes))
     pairs, results = np.divmod(cells, 3)
     first_codes, second_codes = np.divmod(pairs, max(len(arms), 1))
-    return Tally(arms, first_codes, second_codes, results - 1.0, counts[cells].astype(float), by_cluster)
+    return Tally(arms, first_codes, second_codes, results - 1.0, counts[cells].astype(float), by_cluster, by_task)
 
 
 def scale_rows(matrix: sparse.csr_array, factors: Floats) -> sparse.csr_array:
@@ -137,14 +152,21 @@ class Fit:
     inverse_information: Floats
 
     def covariance(self, tally: Tally) -> Floats:
-        """The sandwich estimate (Liang and Zeger 1986), times G / (G - 1) for G independent units."""
+        """The sandwich estimate (Liang and Zeger 1986), times G / (G - 1) for G independent units.
+
+        Clusters that share a task covary, and the positive part of that is added (Cameron, Gelbach and Miller 2011).
+        """
         if tally.by_cluster is None:
             meat = self.gradients.T @ scale_rows(self.gradients, tally.counts)
         else:
             summed = tally.by_cluster @ self.gradients
             meat = summed.T @ summed
-        factor = tally.units / max(tally.units - 1, 1)
-        return factor * self.inverse_information @ meat.toarray() @ self.inverse_information
+        filling = meat.toarray() * tally.units / max(tally.units - 1, 1)
+        if tally.by_task:
+            by_task, by_both = (counts @ self.gradients for counts in tally.by_task)
+            sizes, directions = np.linalg.eigh((by_task.T @ by_task - by_both.T @ by_both).toarray())
+            filling += directions * np.maximum(sizes, 0) @ directions.T
+        return self.inverse_information @ filling @ self.inverse_information
 
 
 def maximise(derivatives: Callable[[Floats], Derivatives], counts: Floats, size: int, centred: int) -> Fit | None:

@@ -65,11 +65,20 @@ class Board:
 
 
 def bradley_terry(
-    first: Values, second: Values, outcomes: Values, *, clusters: Values | None = None, confidence: float = 0.95
+    first: Values,
+    second: Values,
+    outcomes: Values,
+    *,
+    clusters: Values | None = None,
+    tasks: Values | None = None,
+    confidence: float = 0.95,
 ) -> Board:
-    """Maximum likelihood with ties as half wins and sandwich intervals. Pass the experts as `clusters`."""
+    """Maximum likelihood with ties as half wins and sandwich intervals.
+
+    Pass the experts as `clusters`, and `tasks` too where several experts judge the same task.
+    """
     check_share("confidence", confidence)
-    tally = tally_battles(first, second, outcomes, clusters)
+    tally = tally_battles(first, second, outcomes, clusters, tasks)
     if not tally.arms:
         return Board({}, 0, 0, confidence, "no battles")
     met = tally.components("weak")

@@ -28,17 +28,27 @@ class HeadToHead:
 
 
 def head_to_head(
-    first: Values, second: Values, outcomes: Values, *, clusters: Values | None = None, confidence: float = 0.95
+    first: Values,
+    second: Values,
+    outcomes: Values,
+    *,
+    clusters: Values | None = None,
+    tasks: Values | None = None,
+    confidence: float = 0.95,
 ) -> list[HeadToHead]:
     """The GSB result of every pair of arms that met, with Holm's correction."""
-    same_length(first, second, outcomes, clusters)
+    same_length(first, second, outcomes, clusters, tasks)
     first_codes, second_codes, arms = encode_arms(first, second)
     results = as_outcomes(outcomes) * np.where(first_codes < second_codes, 1, -1)
     cluster_codes = None if clusters is None else encode(clusters)[0]
+    task_codes = None if tasks is None else encode(tasks)[0]
     keys = np.minimum(first_codes, second_codes) * len(arms) + np.maximum(first_codes, second_codes)
     pairs = {
         divmod(key, len(arms)): gsb(
-            results[rows], None if cluster_codes is None else cluster_codes[rows], confidence=confidence
+            results[rows],
+            None if cluster_codes is None else cluster_codes[rows],
+            tasks=None if task_codes is None else task_codes[rows],
+            confidence=confidence,
         )
         for key, rows in sorted(pd.Series(keys).groupby(keys).indices.items())
     }

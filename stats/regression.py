@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
-from stats.inputs import StatsError, Values, as_numbers, check_share, encode_scored, group_means, same_length
-from stats.intervals import NEGLIGIBLE, Interval
-from stats.means import expert_mean, p_value_against_zero
+from stats.inputs import StatsError, Values, as_array, as_numbers, check_share, encode, same_length
+from stats.intervals import NEGLIGIBLE, Interval, t_interval
+from stats.means import clustered_error, expert_mean, p_value_against_zero
 from stats.power import smallest_detectable
 
 WATCH_LEVEL = 0.05
@@ -58,18 +59,37 @@ def anchored_test(
 
 
 def paired_by_expert_test(
-    scores: Values, experts: Values, baseline_scores: Values, baseline_experts: Values, *, level: float
+    scores: Values,
+    experts: Values,
+    baseline_scores: Values,
+    baseline_experts: Values,
+    *,
+    level: float,
+    tasks: Values | None = None,
+    baseline_tasks: Values | None = None,
 ) -> RegressionTest:
-    """A one-sided t test of each expert's mean against their own mean in the baseline round, on other tasks."""
-    now, before = _means_by_expert(scores, experts), _means_by_expert(baseline_scores, baseline_experts)
-    returning = [expert for expert in now if expert in before]
-    change = expert_mean([now[expert] - before[expert] for expert in returning], returning).mean
-    return _test_drop(change, level, anchored=False)
+    """A one-sided t test of each expert's mean against their own mean in the baseline round, on other tasks.
+
+    Pass both rounds' tasks where several experts rate the same task.
+    """
+    now, before = _ratings(scores, experts, tasks), _ratings(baseline_scores, baseline_experts, baseline_tasks)
+    both = pd.concat([now.assign(sign=1), before.assign(sign=-1)], ignore_index=True)
+    both = both[both.groupby("expert", sort=False)["sign"].transform("nunique") == 2]
+    if both.empty:
+        return _test_drop(Interval(0, reason="no ratings"), level, anchored=False)
+    expert_codes, returning = encode(both["expert"])
+    weights = both["sign"] / both.groupby(["expert", "sign"], sort=False)["score"].transform("size") / len(returning)
+    parts = (weights * both["score"]).groupby(both["sign"]).sum()
+    influence = weights * (both["score"] - both["sign"].map(parts) * both["sign"])
+    task_codes = both.groupby(["sign", "task"], sort=False).ngroup().to_numpy()
+    error = clustered_error(influence.to_numpy(), expert_codes, task_codes)
+    return _test_drop(t_interval(parts.sum(), error, len(returning), unit="expert"), level, anchored=False)
 
 
-def _means_by_expert(values: Values, experts: Values) -> dict[Any, float]:
-    scores, ((codes, ids),) = encode_scored(values, experts)
-    return dict(zip(ids, group_means(codes, scores).tolist(), strict=True))
+def _ratings(scores: Values, experts: Values, tasks: Values | None) -> pd.DataFrame:
+    same_length(scores, experts, tasks)
+    columns = {"expert": as_array(experts), "task": np.arange(len(scores)) if tasks is None else as_array(tasks)}
+    return pd.DataFrame({"score": as_numbers(scores)} | columns).dropna(subset="score")
 
 
 def _test_drop(change: Interval, level: float, *, anchored: bool) -> RegressionTest:
@@ -123,3 +143,13 @@ def trend(means: Values, standard_errors: Values | None = None, *, margin: float
     if -margin < low and high < margin:
         return Trend("steady", interval, margin)
     return Trend("rising" if low > 0 else "falling" if high < 0 else "too_noisy", interval, margin)
+
+
+def shares_differ(hits: int, total: int, other_hits: int, other_total: int) -> float:
+    """The two-sided p-value of Fisher's exact test that two shares are equal."""
+    both = hits + other_hits
+    splits = np.arange(max(both - other_total, 0), min(both, total) + 1)
+    cells = (splits, total - splits, both - splits, other_total - both + splits)
+    log_chances = -sum(special.gammaln(cell + 1) for cell in cells)
+    chances = special.softmax(log_chances)
+    return min(float(chances[chances <= chances[hits - splits[0]] * (1 + 1e-7)].sum()), 1.0)

@@ -6,6 +6,7 @@ from django.db.models import Count, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from analytics import alerts
 from compliance.access import STAFF_ROLES
 from compliance.models import User
 from core.waiting import Waiting
@@ -16,7 +17,7 @@ from tasks.access import visible_rounds
 from tasks.models import Round, Task
 
 MOST_ROUNDS = 30
-SOURCES = [review_queue.waiting_counts, attention.waiting_counts, workforce.waiting_counts]
+SOURCES = [alerts.waiting_counts, review_queue.waiting_counts, attention.waiting_counts, workforce.waiting_counts]
 
 
 def _count(condition: Q) -> Coalesce:

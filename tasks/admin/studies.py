@@ -77,7 +77,13 @@ class StudyAdmin(ProjectAdmin):
         pool = f"{reverse('admin:tasks_poolmember_changelist')}?study__id__exact={row.pk}"
         add = [("Add a round", f"{reverse('admin:tasks_round_add')}?study={row.pk}")] if user.is_manager else []
         add += [("Rubric", reverse("study_rubric", args=[row.pk]))] if self.may_change(user, row) else []
-        return [*add, (f"Pool ({row.pool.count()})", pool), *super().links(user, row)]
+        add += [("Plan a round's size", f"{reverse('plan_study')}?study={row.pk}")] if user.is_manager else []
+        return [
+            ("Results", reverse("study_results", args=[row.pk])),
+            *add,
+            (f"Pool ({row.pool.count()})", pool),
+            *super().links(user, row),
+        ]
 
     def summary_context(self, user: User, row: Study) -> dict[str, Any]:
         return {"rounds": row.rounds.prefetch_related("pinned_arms__arm").order_by("-number")}

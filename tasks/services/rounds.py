@@ -147,6 +147,7 @@ def reopen_round(*, actor: User, round_id: int, reason: str) -> Round:
 def mark_released(round: Round) -> None:
     """For `releases`, which holds the round's lock and records the event."""
     save_valid(round, ["status", "released_at"], status=Status.RELEASED, released_at=timezone.now())
+    publish("round.released", round_id=round.pk)
 
 
 def following_round(actor: User | None, last: Round, deadline: datetime) -> Round:

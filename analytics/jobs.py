@@ -1,0 +1,19 @@
+from analytics.alerts import share_alerts
+from analytics.results import current_result
+from core.events import subscribe
+from tasks.models import Round
+
+
+@subscribe("round.closed")
+def store_results(round_id: int) -> None:
+    round = Round.objects.get(pk=round_id)
+    if round.closed_at:  # unless it was reopened before this ran
+        current_result(round)
+
+
+@subscribe("round.released")
+def tell_clients(round_id: int) -> None:
+    round = Round.objects.get(pk=round_id)
+    if round.status == Round.Status.RELEASED:
+        current_result(round)
+        share_alerts(round, actor=None)
