@@ -9,6 +9,7 @@ from jurybox.cli.demo import demo
 from jurybox.cli.service import audit, manage, serve, worker
 from jurybox.cli.statistics import aggregate, agreement, rank
 from jurybox.cli.trace import trace
+from jurybox.cli.verify import verify
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -26,6 +27,7 @@ jurybox.add_command(trace)
 jurybox.add_command(agreement)
 jurybox.add_command(aggregate)
 jurybox.add_command(rank)
+jurybox.add_command(verify)
 
 
 def main() -> None:

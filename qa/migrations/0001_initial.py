@@ -207,6 +207,30 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='ClientDispute',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('release_version', models.PositiveSmallIntegerField()),
+                ('about', models.CharField(choices=[('verdict', 'The verdict'), ('task', 'The task or one of its traces'), ('judgment', 'One judgment')], max_length=10)),
+                ('reason', models.TextField()),
+                ('raised_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='raised')),
+                ('outcome', models.CharField(blank=True, choices=[('upheld', 'Upheld'), ('declined', 'Declined')], max_length=10)),
+                ('answer', models.TextField(blank=True)),
+                ('answered_at', models.DateTimeField(blank=True, null=True, verbose_name='answered')),
+                ('answered_by', models.ForeignKey(blank=True, db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('judgment', models.ForeignKey(blank=True, db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='scoring.judgment')),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='compliance.project')),
+                ('raised_by', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('task', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='client_disputes', to='tasks.task')),
+            ],
+            options={
+                'verbose_name': "client's dispute",
+                'verbose_name_plural': "clients' disputes",
+                'indexes': [models.Index(fields=['project', 'outcome'], name='client_disputes_by_outcome')],
+                'constraints': [models.CheckConstraint(condition=models.Q(models.Q(('about', 'judgment'), ('judgment__isnull', False)), models.Q(models.Q(('about', 'judgment'), _negated=True), ('judgment', None)), _connector='OR'), name='dispute_names_its_judgment'), models.CheckConstraint(condition=models.Q(('outcome', ''), models.Q(('answer', ''), _negated=True), _connector='OR'), name='dispute_gets_an_answer')],
+            },
+        ),
+        migrations.CreateModel(
             name='Flag',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),

@@ -1,5 +1,6 @@
 """Each subject has its own module; this one gathers them for Django."""
 
+from qa.models.disputes import ClientDispute
 from qa.models.gate import GatePolicy, GateResult, Outcome, Waiver
 from qa.models.gold import CheckRates, Gold, GoldResult
 from qa.models.references import Reference
@@ -10,6 +11,7 @@ from qa.models.verdicts import Verdict
 __all__ = [
     "Appeal",
     "CheckRates",
+    "ClientDispute",
     "Exclusion",
     "Firing",
     "Flag",

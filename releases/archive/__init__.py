@@ -1,0 +1,1 @@
+"""The release format, which docs/releases.md describes. Nothing here imports Django."""

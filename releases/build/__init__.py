@@ -1,0 +1,1 @@
+"""Turns a round in the database into an archive."""

@@ -1,0 +1,1 @@
+"""Pages: signing off for managers, and the portal for clients."""
