@@ -1,6 +1,6 @@
 from django.urls import path
 
-from qa.views import feedback, gold, policy, quality, queue, ruling, scorecard
+from qa.views import exam, feedback, gold, policy, quality, queue, ruling, scorecard
 
 urlpatterns = [
     path("admin/rounds/<int:round_id>/quality/", quality.round_quality, name="round_quality"),
@@ -16,6 +16,12 @@ urlpatterns = [
     path("admin/gold/promote/", gold.gold_candidates, name="gold_candidates"),
     path("admin/gold/write/", gold.write_gold, name="write_gold"),
     path("admin/gold/answer/<int:task_id>/", gold.gold_answer, name="gold_answer"),
+    path("admin/exam/add/", exam.add_exam_item, name="add_exam_item"),
+    path("admin/exam/<int:item_id>/", exam.exam_item_answer, name="exam_item_answer"),
+    path("admin/exam/<int:item_id>/trace/", exam.exam_item_trace, name="exam_item_trace"),
+    path("expert/exam/", exam.exam, name="exam"),
+    path("expert/exam/start/", exam.start_exam, name="start_exam"),
+    path("expert/exam/practice/<int:task_id>/", exam.practise, name="practise"),
     path("expert/feedback/", feedback.feedback, name="feedback"),
     path("expert/feedback/<int:check_id>/appeal/", feedback.appeal, name="appeal_check"),
 ]

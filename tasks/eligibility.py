@@ -55,7 +55,9 @@ def standings(round: Round, expert: Expert | None = None) -> list[Standing]:
     signed = set(current_nda_signatures().filter(nda__project=project, user__in=users).values_list("user", flat=True))
     conflicted = set(Expert.objects.filter(pk__in=experts, conflicts=project.client_id).values_list("pk", flat=True))
     taken = dict(Workload.objects.filter(round=round, expert__in=experts).values_list("expert", "seats"))
-    holding = Assignment.objects.filter(expert__in=experts, status=Assignment.Status.HELD)
+    holding = Assignment.objects.filter(
+        expert__in=experts, status=Assignment.Status.HELD, task__project__is_builtin=False
+    )
     held = Counter(holding.values_list("expert", flat=True))
     tiers: dict[int, dict[int, int]] = defaultdict(dict)
     for tier in Tier.objects.current().filter(expert__in=experts).defer("reason"):

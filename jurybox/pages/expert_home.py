@@ -58,7 +58,8 @@ def expert_home(request: HttpRequest) -> HttpResponse:
     if expert.status not in Expert.WORKING:
         return redirect("standing")
     heavy = [f"task__{name}" for name in Task.HEAVY_FIELDS]
-    assignments = visible_assignments(user).select_related("task__round__study").defer(*heavy)
+    assignments = visible_assignments(user).filter(task__project__is_builtin=False)
+    assignments = assignments.select_related("task__round__study").defer(*heavy)
     unfinished = assignments.filter(status=Assignment.Status.EXPIRED, task__round__status=Round.Status.OPEN)
     on_offer, rates = offers(expert), ledger.current_rates()
     wanted = wants([offer.round for offer in on_offer])

@@ -1,1 +1,1 @@
-from qa.admin import disputes, gold, reviews, rules  # noqa: F401
+from qa.admin import disputes, exams, gold, reviews, rules  # noqa: F401

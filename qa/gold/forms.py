@@ -7,7 +7,7 @@ from django import forms
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
-from compliance.models import User
+from compliance.models import Project, User
 from core.errors import RuleError
 from core.forms import reason_field
 from core.validation import refuse_field
@@ -94,21 +94,23 @@ class GoldTaskForm(forms.ModelForm):
 
     def read_runs(self, actor: User) -> list[FinishedRun]:
         files = [(pin, f"trace-{pin.pk}") for pin in self.pins if self.cleaned_data[f"trace-{pin.pk}"]]
-        return [FinishedRun(pin.arm, self._read(actor, field, self.cleaned_data[field])) for pin, field in files]
+        return [
+            FinishedRun(pin.arm, read_one_trace(actor, self.round.project, field, self.cleaned_data[field]))
+            for pin, field in files
+        ]
 
-    def _read(self, actor: User, field: str, file: UploadedFile) -> Trace:
-        if (file.size or 0) > settings.MAX_TRACE_BYTES:
-            raise refuse_field(
-                field, f"The file is over the limit of {settings.MAX_TRACE_BYTES // settings.MEGABYTE} MB."
-            )
-        with TemporaryDirectory() as folder:
-            path = Path(folder, "trace")
-            with path.open("wb") as copy:
-                copy.writelines(file.chunks())
-            try:
-                traces = import_file(actor=actor, project=self.round.project, path=path)
-            except RuleError as refusal:
-                raise refuse_field(field, refusal.message) from None
-        if len(traces) != 1:
-            raise refuse_field(field, f"This file holds {len(traces)} conversations. Choose a file with just one.")
-        return traces[0]
+
+def read_one_trace(actor: User, project: Project, field: str, file: UploadedFile) -> Trace:
+    if (file.size or 0) > settings.MAX_TRACE_BYTES:
+        raise refuse_field(field, f"The file is over the limit of {settings.MAX_TRACE_BYTES // settings.MEGABYTE} MB.")
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "trace")
+        with path.open("wb") as copy:
+            copy.writelines(file.chunks())
+        try:
+            traces = import_file(actor=actor, project=project, path=path)
+        except RuleError as refusal:
+            raise refuse_field(field, refusal.message) from None
+    if len(traces) != 1:
+        raise refuse_field(field, f"This file holds {len(traces)} conversations. Choose a file with just one.")
+    return traces[0]

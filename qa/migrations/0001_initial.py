@@ -34,6 +34,38 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='ExamAttempt',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('pass_mark', models.PositiveSmallIntegerField(verbose_name='pass mark (%)')),
+                ('started_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('ended_at', models.DateTimeField(null=True)),
+                ('expert', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='exam_attempts', to='experts.expert')),
+                ('result', models.OneToOneField(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='experts.examresult')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ExamEntry',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('marks', models.JSONField(default=list)),
+                ('assignment', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.assignment')),
+                ('attempt', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='entries', to='qa.examattempt')),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='ExamItem',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('is_active', models.BooleanField(default=False, verbose_name='in use')),
+                ('is_starter', models.BooleanField(default=False, verbose_name='ships with Jurybox')),
+                ('task', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='exam_item', to='tasks.task')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Exclusion',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -46,6 +78,23 @@ class Migration(migrations.Migration):
                 ('expert', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='experts.expert')),
                 ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='compliance.project')),
                 ('round', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='exclusions', to='tasks.round')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Flag',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('too_fast', 'Too fast for the trace'), ('same_score', 'The same score everywhere'), ('reused_reasons', 'Reasons reused from other tasks'), ('contradiction', 'Preference contradicts the scores'), ('low_correlation', 'Does not track quality'), ('constant', 'Always the same score')], max_length=20)),
+                ('evidence', models.CharField(max_length=500)),
+                ('status', models.CharField(choices=[('open', 'Open'), ('dismissed', 'Dismissed'), ('confirmed', 'Confirmed')], default='open', max_length=10)),
+                ('raised_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('decided_at', models.DateTimeField(null=True)),
+                ('note', models.TextField(blank=True)),
+                ('decided_by', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('expert', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='flags', to='experts.expert')),
+                ('judgment', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='flags', to='scoring.judgment')),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='compliance.project')),
+                ('round', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.round')),
             ],
         ),
         migrations.CreateModel(
@@ -120,6 +169,17 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='PeerComparison',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('shared_items', models.PositiveIntegerField()),
+                ('correlation', models.JSONField()),
+                ('offset', models.JSONField()),
+                ('expert', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='experts.expert')),
+                ('round', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.round')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Reference',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -149,6 +209,25 @@ class Migration(migrations.Migration):
                 ('is_active', models.BooleanField(default=True, verbose_name='active')),
                 ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='compliance.project')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Firing',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('summary', models.CharField(max_length=300)),
+                ('action', models.CharField(choices=[('raise_gold', 'Raise the gold rate'), ('pause', 'Pause for review'), ('propose_lower', 'Propose a lower tier'), ('propose_higher', 'Propose a higher tier')], max_length=20)),
+                ('effect', models.CharField(max_length=300)),
+                ('paused_from', models.CharField(blank=True, choices=[('screening', 'Screening'), ('exam', 'Exam'), ('nda', 'NDA'), ('probation', 'Probation'), ('active', 'Active'), ('rejected', 'Rejected'), ('suspended', 'Suspended'), ('retired', 'Retired')], max_length=10)),
+                ('fired_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('ended_at', models.DateTimeField(null=True)),
+                ('reviewed_at', models.DateTimeField(null=True)),
+                ('expert', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='experts.expert')),
+                ('reviewed_by', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('rule', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='firings', to='qa.rule')),
+            ],
+            options={
+                'verbose_name': 'rule firing',
+            },
         ),
         migrations.CreateModel(
             name='SpotCheck',
@@ -230,60 +309,33 @@ class Migration(migrations.Migration):
                 'constraints': [models.CheckConstraint(condition=models.Q(models.Q(('about', 'judgment'), ('judgment__isnull', False)), models.Q(models.Q(('about', 'judgment'), _negated=True), ('judgment', None)), _connector='OR'), name='dispute_names_its_judgment'), models.CheckConstraint(condition=models.Q(('outcome', ''), models.Q(('answer', ''), _negated=True), _connector='OR'), name='dispute_gets_an_answer')],
             },
         ),
-        migrations.CreateModel(
-            name='Flag',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('too_fast', 'Too fast for the trace'), ('same_score', 'The same score everywhere'), ('reused_reasons', 'Reasons reused from other tasks'), ('contradiction', 'Preference contradicts the scores'), ('low_correlation', 'Does not track quality'), ('constant', 'Always the same score')], max_length=20)),
-                ('evidence', models.CharField(max_length=500)),
-                ('status', models.CharField(choices=[('open', 'Open'), ('dismissed', 'Dismissed'), ('confirmed', 'Confirmed')], default='open', max_length=10)),
-                ('raised_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('decided_at', models.DateTimeField(null=True)),
-                ('note', models.TextField(blank=True)),
-                ('decided_by', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('expert', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='flags', to='experts.expert')),
-                ('judgment', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='flags', to='scoring.judgment')),
-                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='compliance.project')),
-                ('round', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.round')),
-            ],
-            options={
-                'indexes': [models.Index(fields=['project', 'status'], name='flags_by_status')],
-                'constraints': [models.UniqueConstraint(fields=('judgment', 'kind'), name='one_flag_on_judgment'), models.UniqueConstraint(fields=('round', 'expert', 'kind'), name='one_flag_in_round'), models.CheckConstraint(condition=models.Q(models.Q(('judgment', None), ('round__isnull', False)), models.Q(('judgment__isnull', False), ('round', None)), _connector='OR'), name='flag_on_judgment_or_round')],
-            },
+        migrations.AddConstraint(
+            model_name='examattempt',
+            constraint=models.UniqueConstraint(condition=models.Q(('ended_at', None)), fields=('expert',), name='one_attempt_under_way'),
         ),
-        migrations.CreateModel(
-            name='PeerComparison',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('shared_items', models.PositiveIntegerField()),
-                ('correlation', models.JSONField()),
-                ('offset', models.JSONField()),
-                ('expert', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='experts.expert')),
-                ('round', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.round')),
-            ],
-            options={
-                'constraints': [models.UniqueConstraint(fields=('round', 'expert'), name='one_peer_comparison')],
-            },
+        migrations.AddIndex(
+            model_name='flag',
+            index=models.Index(fields=['project', 'status'], name='flags_by_status'),
         ),
-        migrations.CreateModel(
-            name='Firing',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('summary', models.CharField(max_length=300)),
-                ('action', models.CharField(choices=[('raise_gold', 'Raise the gold rate'), ('pause', 'Pause for review'), ('propose_lower', 'Propose a lower tier'), ('propose_higher', 'Propose a higher tier')], max_length=20)),
-                ('effect', models.CharField(max_length=300)),
-                ('paused_from', models.CharField(blank=True, choices=[('screening', 'Screening'), ('exam', 'Exam'), ('nda', 'NDA'), ('probation', 'Probation'), ('active', 'Active'), ('rejected', 'Rejected'), ('suspended', 'Suspended'), ('retired', 'Retired')], max_length=10)),
-                ('fired_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('ended_at', models.DateTimeField(null=True)),
-                ('reviewed_at', models.DateTimeField(null=True)),
-                ('expert', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='experts.expert')),
-                ('reviewed_by', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('rule', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='firings', to='qa.rule')),
-            ],
-            options={
-                'verbose_name': 'rule firing',
-                'constraints': [models.UniqueConstraint(condition=models.Q(('ended_at', None)), fields=('expert', 'rule'), name='one_open_episode')],
-            },
+        migrations.AddConstraint(
+            model_name='flag',
+            constraint=models.UniqueConstraint(fields=('judgment', 'kind'), name='one_flag_on_judgment'),
+        ),
+        migrations.AddConstraint(
+            model_name='flag',
+            constraint=models.UniqueConstraint(fields=('round', 'expert', 'kind'), name='one_flag_in_round'),
+        ),
+        migrations.AddConstraint(
+            model_name='flag',
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('judgment', None), ('round__isnull', False)), models.Q(('judgment__isnull', False), ('round', None)), _connector='OR'), name='flag_on_judgment_or_round'),
+        ),
+        migrations.AddConstraint(
+            model_name='peercomparison',
+            constraint=models.UniqueConstraint(fields=('round', 'expert'), name='one_peer_comparison'),
+        ),
+        migrations.AddConstraint(
+            model_name='firing',
+            constraint=models.UniqueConstraint(condition=models.Q(('ended_at', None)), fields=('expert', 'rule'), name='one_open_episode'),
         ),
         migrations.AddIndex(
             model_name='spotcheck',

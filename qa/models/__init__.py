@@ -1,6 +1,7 @@
 """Each subject has its own module; this one gathers them for Django."""
 
 from qa.models.disputes import ClientDispute
+from qa.models.exams import ExamAttempt, ExamEntry, ExamItem
 from qa.models.gate import GatePolicy, GateResult, Outcome, Waiver
 from qa.models.gold import CheckRates, Gold, GoldResult
 from qa.models.references import Reference
@@ -12,6 +13,9 @@ __all__ = [
     "Appeal",
     "CheckRates",
     "ClientDispute",
+    "ExamAttempt",
+    "ExamEntry",
+    "ExamItem",
     "Exclusion",
     "Firing",
     "Flag",

@@ -58,7 +58,8 @@ def claim_seat(*, actor: User, round_id: int | None = None, role: str | None = N
     expert = own_expert(actor, lock=True)  # one claim at a time for each expert, so the limits hold
     if expert.is_away:
         raise RuleError("Your profile says that you are away. Clear that date to take work.", code="away")
-    if Assignment.objects.filter(expert=expert, status=Assignment.Status.HELD).count() >= expert.capacity:
+    held = Assignment.objects.filter(expert=expert, status=Assignment.Status.HELD, task__project__is_builtin=False)
+    if held.count() >= expert.capacity:
         message = f"You hold as much as your capacity of {expert.capacity} allows. Finish or skip something first."
         raise RuleError(message, code="at_capacity")
 

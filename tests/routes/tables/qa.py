@@ -1,14 +1,19 @@
 from core.outbox import run_due_jobs
 from qa import appeals, flags, rules, spot_checks
+from qa.exams import attempts, items
 from qa.gold.authoring import promote_task
-from qa.models import Appeal, CheckRates, Exclusion, Firing, Flag, Gold, Rule, SpotCheck
+from qa.models import Appeal, CheckRates, ExamAttempt, ExamItem, Exclusion, Firing, Flag, Gold, Rule, SpotCheck
 from tests import factories
 from tests.qa.rounds import review
 from tests.routes.entries import EXPERTS, MANAGERS, MARKER, Route, Row
+from tests.routes.tables.experts import shared
 
 
 def build(world):
     build_checks(world)
+    items.exam_round()
+    world.exam_item = ExamItem.objects.filter(task__purpose="practice").earliest("pk")
+    world.attempt = attempts.start_attempt(actor=factories.make_expert(status="exam").user)
 
 
 def build_checks(world):
@@ -45,12 +50,20 @@ ROUTES = {
     "gold_candidates": Route(MANAGERS),
     "write_gold": Route(MANAGERS),
     "gold_answer": Route({"manager"}, lambda w: [w.gold.source_id]),
+    "add_exam_item": Route(MANAGERS),
+    "exam_item_answer": Route(MANAGERS, lambda w: [w.exam_item.pk]),
+    "exam_item_trace": Route(MANAGERS, lambda w: [w.exam_item.pk]),
+    "exam": Route(EXPERTS),
+    "start_exam": Route(EXPERTS, method="post"),
+    "practise": Route(EXPERTS, lambda w: [w.exam_item.task_id], "post"),
     "feedback": Route(EXPERTS),
     "appeal_check": Route({"expert"}, lambda w: [w.check.pk]),
 }
 ROWS = {
     Appeal: Row(lambda w: w.check.appeal),
     CheckRates: Row(lambda w: w.rates),
+    ExamAttempt: shared(lambda w: w.attempt),
+    ExamItem: shared(lambda w: w.exam_item),
     Exclusion: first(Exclusion),
     Firing: Row(lambda w: w.rule.firings.get()),
     Flag: first(Flag),

@@ -1,0 +1,1 @@
+"""The admission exam and its practice items: reference traces, judged in the real workbench."""
