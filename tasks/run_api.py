@@ -7,14 +7,13 @@ from django.http import Http404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.parsers import JSONParser, MultiPartParser
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from compliance.access import acting_user
+from compliance.endpoints import Endpoint
 from compliance.models import Scope, User
-from core.api import ErrorSerializer
+from core.api import BoundedJSONParser
 from tasks.access import access_assignment, access_run
 from tasks.models import Run, SeatRole
 from tasks.run_sheet import run_entries
@@ -68,48 +67,43 @@ def _described_at(user: User, assignment_id: UUID, position: int) -> Any:
     return next(run for run in _described(user, assignment_id) if run["position"] == position)
 
 
-class RunsView(APIView):
+class RunsView(Endpoint):
     scope = Scope.WORK
 
-    @extend_schema(responses={200: OwnRunSerializer(many=True), "4XX": ErrorSerializer})
+    @extend_schema(operation_id="assignments_runs_list", responses=OwnRunSerializer(many=True))
     def get(self, request: Request, assignment_id: UUID) -> Response:
         """Your runs of a task that you own, in the order in which to make them."""
-        return Response(_described(acting_user(request), assignment_id))
+        return Response(_described(self.actor, assignment_id))
 
 
-class RunView(APIView):
+class RunView(Endpoint):
     scope = Scope.WORK
-    parser_classes = [MultiPartParser, JSONParser]
+    parser_classes = [MultiPartParser, BoundedJSONParser]
 
-    @extend_schema(responses={200: OwnRunSerializer, "4XX": ErrorSerializer})
+    @extend_schema(responses={200: OwnRunSerializer})
     def get(self, request: Request, assignment_id: UUID, position: int) -> Response:
         """One run, with what was read from its trace and what was removed."""
-        user = acting_user(request)
-        access_run(user, assignment_id, position)
-        return Response(_described_at(user, assignment_id, position))
+        access_run(self.actor, assignment_id, position)
+        return Response(_described_at(self.actor, assignment_id, position))
 
-    @extend_schema(
-        request=RunReportSerializer, responses={200: OwnRunSerializer, 202: OwnRunSerializer, "4XX": ErrorSerializer}
-    )
+    @extend_schema(request=RunReportSerializer, responses={200: OwnRunSerializer, 202: OwnRunSerializer})
     def post(self, request: Request, assignment_id: UUID, position: int) -> Response:
         """Send a run's files and how it ended. What you leave out stays. 202 while the trace is being read."""
-        user, report = acting_user(request), RunReportSerializer(data=request.data)
-        access_run(user, assignment_id, position)
-        report.is_valid(raise_exception=True)
-        run_uploads.report_run(actor=user, assignment_id=assignment_id, position=position, **report.validated_data)
-        run = _described_at(user, assignment_id, position)
+        access_run(self.actor, assignment_id, position)
+        report = self.body(RunReportSerializer)
+        run_uploads.report_run(actor=self.actor, assignment_id=assignment_id, position=position, **report)
+        run = _described_at(self.actor, assignment_id, position)
         return Response(run, status=202 if run["is_being_read"] else 200)
 
 
-class RetryView(APIView):
+class RetryView(Endpoint):
     scope = Scope.WORK
 
-    @extend_schema(request=None, responses={201: OwnRunSerializer, "4XX": ErrorSerializer})
+    @extend_schema(request=None, responses={201: OwnRunSerializer})
     def post(self, request: Request, assignment_id: UUID, position: int) -> Response:
         """Start another attempt after an infrastructure failure. The failed one is kept."""
-        user = acting_user(request)
-        runs.retry_run(actor=user, assignment_id=assignment_id, position=position)
-        return Response(_described_at(user, assignment_id, position), status=201)
+        runs.retry_run(actor=self.actor, assignment_id=assignment_id, position=position)
+        return Response(_described_at(self.actor, assignment_id, position), status=201)
 
 
 urlpatterns = [

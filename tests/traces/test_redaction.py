@@ -72,6 +72,23 @@ def test_a_token_goes_whole(token, frame):
         ("export SMTP_PASSWORD='{}'", "correct horse battery", "password"),
         ("db:\n  password: {}\n", "swordfish", "password"),
         ("password = {}\n", WORD, "password"),
+        ("[db]\npassword = {}\nport = 1", "swordfish", "password"),
+        ("    12→db.password = {}", "Swordfish", "password"),
+        ("+password = {}\n", "blue.horse", "password"),
+        ("db:\n  password: {}\n", "blue.horse.battery", "password"),
+        ("PGPASSWORD={} psql", "blue.horse", "password"),
+        ("bot_token: {}\n", f"{BODY[:12]}.{BODY[12:18]}.{BODY[18:]}", "token"),
+        ("DB_PASSWORD=${{OTHER:-{}}}", "swordfish", "password"),
+        ("psql ${{PW:-{}}}", "swordfish", "password"),
+        ('run "${{DB_PASSWORD:={}}}"', WORD, "password"),
+        ("password: ${{DB_PASSWORD:{}}}", "swordfish", "password"),
+        ("postgres://app:${{X:-{}}}@db/x", "swordfish", "password"),
+        ("${{API_KEY:-{}}}", BODY, "token"),
+        ("(venv) {}@thinkpad:~/src$ make", "jolee", "user-name"),
+        ("ok\n{}@MacBook-Pro shop % make", "jo.lee", "user-name"),
+        ("[{}@build7 shop]$ make", "jolee", "user-name"),
+        ("{}@DESKTOP-1 MINGW64 ~/shop", "jolee", "user-name"),
+        ("MacBook:shop {}$ make", "jolee", "user-name"),
         ('{{"password": "{}"}}', WORD, "password"),
         (r"{{\"clientSecret\": \"{}\"}}", WORD, "password"),
         ('password: str = "{}"', WORD, "password"),
@@ -133,6 +150,10 @@ def test_a_secret_goes_and_its_surroundings_stay(frame, secret, kind):
         "http://localhost:4873/@scope/pkg PASSWORD_FILE=/run/secrets/db PRIVATE_KEY=/etc/ssl/id2.pem",
         'auth = (unquote(url.user2), x)\nprint(f"password={password!r}")',
         "password = hashed_password2",
+        "def f(given):\n    password = given\n    password = vault.current\nself.password = given\npassword = hashed",
+        "password = args.db\nlogin({\n  password: form.entry\n})\n  password: vault.current,",
+        "${DB_PASSWORD:?unset} ${PASSWORD:-} ${PASSWORD:-$OTHER} ${TOKEN:0:8} ${PORT:-5432} ${PWD:-/srv/app}",
+        "root@3fa9c01b7e:/app# make\nscp x deploy@build7:/srv/x\nnpm i left-pad@1 x % 2",
         "password: string;\npassword: SecretStr\n",
         "if password == other: PASSWORD = os.environ['X']",
         "PASSWORD=$DB_PASSWORD TOKEN=${{ secrets.TOKEN }} API_KEY=<your key> SECRET=changeme",
@@ -198,6 +219,22 @@ def test_a_diff_stays_valid(also):
     assert (PatchSet(text).added, PatchSet(text).removed) == (len(added), 1)
     assert KEY_LINES[0][:9] not in text
     assert ("second line" in text) == (len(also) != 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f"DB_\x1b[01;31m\x1b[KPASSWORD\x1b[m\x1b[K={WORD}", "DB_PASSWORD=[REDACTED:password]"),
+        (f"\x1b[31mghp_\x1b[m{BODY}", "[REDACTED:token]"),
+        ("\x1b[32mjolee@box\x1b[0m:\x1b[34m~\x1b[0m$ ls", "[REDACTED:user-name]@box:~$ ls"),
+        ("\x1b]0;/home/jolee/x\x07ok", "\x1b]0;/home/[REDACTED:user-name]/x\x07ok"),
+        ("\x1b[32m3 passed\x1b[0m", "\x1b[32m3 passed\x1b[0m"),
+    ],
+    ids=["name", "token", "prompt", "title", "no secret"],
+)
+def test_colour_codes_hide_no_secret(text, expected):
+    assert redact_text(text).text == expected
+    assert_settled(expected)
 
 
 def test_marked_strings_are_literal_and_never_touch_a_marker():

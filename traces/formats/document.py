@@ -8,8 +8,10 @@ from io import TextIOWrapper
 from itertools import chain, islice
 from typing import Any
 
+from traces.formats.cut_json import closed_early
 from traces.formats.files import File
 from traces.formats.limits import Budget, LimitError, TraceError
+from traces.formats.terminal import without_escapes
 from traces.formats.values import Record, nested_deeper
 
 HEAD_RECORDS = 200
@@ -29,13 +31,14 @@ class Document:
         self.files = files
         self.budget = budget
         self.warnings: list[str] = []
+        self.damage: TraceError | None = None  # the refusal to give if what is left of a cut file holds no trace
         self._unread = self._parse_files()
 
     @cached_property
     def opening(self) -> str:
         """The start of the text, for detection."""
         with _open_text(self.files[0]) as text:
-            return text.read(HEAD_CHARACTERS)
+            return without_escapes(text.read(HEAD_CHARACTERS))
 
     @cached_property
     def _first_records(self) -> list[tuple[str, Record]]:
@@ -51,8 +54,9 @@ class Document:
         return chain(self._first_records, self._unread)
 
     def text(self) -> str:
+        """Without colour codes, which would hide the marks at the start and end of a line that say who speaks."""
         with _open_text(self.files[0]) as text:
-            return self._checked(text.read())
+            return without_escapes(self._checked(text.read()))
 
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:
@@ -131,10 +135,20 @@ class Document:
                 if count:
                     self.warn(f"The file is cut off or damaged{place}. The records before that were read.")
                     return
-                raise TraceError(f"The file's JSON is cut off or damaged{place}. Export the session again.") from None
+                self.damage = TraceError(f"The file's JSON is cut off or damaged{place}. Export the session again.")
+                value, position = self._salvage(text) if len(self.files) == 1 else None, len(text)
+                if value is None:
+                    raise self.damage from None
+                self.warn(f"The file is cut off{place}. What came before was read, so the last steps may be missing.")
             self._check_depth(value)
             count += 1
             yield from [(f"record {count}", value)] if isinstance(value, dict) else _items(value)
+
+    def _salvage(self, text: str) -> Any:
+        try:
+            return self._decode(closed_early(text) or "")
+        except ValueError:
+            return None
 
     def _decode(self, line: str) -> Any:
         try:

@@ -68,10 +68,11 @@ def _read_document(document: Document) -> list[tuple[Format, Trace]]:
     if entry is None and len(document.files) == 1 and WRAPPED_JSON.match(document.opening):
         raise TraceError("The file has a comment or a code fence above its JSON. Upload it as the tool wrote it.")
     if entry is None:
-        raise _unknown_format()
+        raise document.damage or _unknown_format()
     traces = [trace for trace in entry.read(document) if trace.steps]
     if not traces:
-        raise TraceError(f"The file looks like {entry.title}, but it holds no conversation. {entry.hint}")
+        empty = TraceError(f"The file looks like {entry.title}, but it holds no conversation. {entry.hint}")
+        raise document.damage or empty
     for trace in traces:
         trace.warnings += [warning for warning in document.warnings if warning not in trace.warnings]
     return [(entry, trace) for trace in traces]

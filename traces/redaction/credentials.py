@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from traces.redaction.bare_values import is_dotted_secret, is_plain_word, starts_at_margin
 from traces.redaction.findings import MARKER_START, Finding, RemovalKind
 
 _QUOTED = r"""(?P<quote>\\{0,3}["'])(?P<quoted>[^\r\n]{0,4096}?)(?<!\\)(?P=quote)"""
@@ -44,6 +45,11 @@ _VERSIONED_NAME = re.compile(r"(?:[a-z]{2,14}[_.:-])+v\d{1,2}")
 _NAMES_A_SECRET = re.compile("pass|secret|token|key", re.I)
 _LINE_END = re.compile(r"[ \t]{0,40}(?:[\r\n#]|\\n|\Z)")
 
+_DEFAULT = re.compile(r"""\$\{([\w.]{1,64}+)(?::?[-=]|:(?![?+\d]))["']?([^\s"'{}$]{1,256}+)["']?\}""")
+_SETTING_BEFORE = re.compile(r"""(?<![\w-])([\w-]++)["']? ?[:=] ?["']?\Z""")
+_USER_BEFORE = re.compile(r"://[^\s/]+:\Z")
+_SHORT_PASSWORD_NAME = re.compile(r"(?:^|_)PW$")
+
 _URL_PASSWORD = re.compile(
     r"""://[^\s/:"'\\]{0,128}+:(?!\d+/|[$<{])([^\s"'\\/]{1,256}|[^\s"'\\@]{1,64}+)@(?=[\w\[$<{])"""
 )
@@ -77,6 +83,8 @@ _FLAGS = {
 
 
 def find_credentials(text: str, folded: str) -> Iterator[Finding]:
+    if "${" in text:
+        yield from _find_defaults(text)
     yield from _find_assignments(text, folded)
     yield from _find_in_commands(text)
     if "@" in text and "://" in text:
@@ -99,6 +107,18 @@ def find_credentials(text: str, folded: str) -> Iterator[Finding]:
         for match in _COOKIE.finditer(folded):
             if not _PLACEHOLDER.search(match[1]):
                 yield _finding(match.span(1), RemovalKind.TOKEN, "in a Cookie header")
+
+
+def _find_defaults(text: str) -> Iterator[Finding]:
+    """As in `${DB_PASSWORD:-x}`, or `PASSWORD=${ANY:-x}` where only the setting says what it is."""
+    for match in _DEFAULT.finditer(text):
+        before = text[max(0, match.start() - 80) : match.start()]
+        setting = _SETTING_BEFORE.search(before)
+        kind = _kind_of(match[1]) or (_kind_of(setting[1]) if setting else None)
+        if _SHORT_PASSWORD_NAME.search(match[1]) or (text.startswith("@", match.end()) and _USER_BEFORE.search(before)):
+            kind = RemovalKind.PASSWORD
+        if kind and _is_secret(kind, match[2]):
+            yield _finding(match.span(2), kind, "as a variable's default")
 
 
 def _find_in_commands(text: str) -> Iterator[Finding]:
@@ -141,7 +161,9 @@ def _find_assignments(text: str, folded: str) -> Iterator[Finding]:
 
 
 def _is_other_colon(text: str, stem: re.Match[str], name: str) -> bool:
-    """As in `ok ? "pass" : "fail"`, a test runner's "PASS: test_one", or "a second pass: read it"."""
+    """As in `ok ? "pass" : "fail"`, `${PASSWORD:?unset}`, a runner's "PASS: test_one" or "a second pass: read it"."""
+    if text.endswith(f"${{{name}", 0, stem.start(1)):
+        return True
     if stem[1] == " : " and "? " in text[max(0, stem.start() - 40) : stem.start()]:
         return True
     return name.lower() == "pass" and ":" in stem[1] and not text.startswith(("'", '"'), stem.end())
@@ -191,9 +213,14 @@ def _assigned_secret(
     # Without quotes, the same word is a variable in code, and a value in an env file, a flag, a query or YAML.
     if is_env_line and not _NAMES_A_SECRET.search(value):
         return span
+    is_argument = separator == "=" and (name.isupper() or name.startswith("-") or before in ("?", "&", ";"))
+    name_start = match.start() - len(separator) - len(name)
+    is_ini_line = ends_line and separator.strip() == "=" and starts_at_margin(match.string, name_start)
+    if (is_argument or is_ini_line or (ends_line and separator == ": ")) and is_dotted_secret(value):
+        return span
     if _EXPRESSION.match(value) or _CONSTANT.fullmatch(value):
         return None
-    if separator == "=" and (name.isupper() or name.startswith("-") or before in ("?", "&", ";")):
+    if is_argument or (is_ini_line and kind is RemovalKind.PASSWORD and is_plain_word(value)):
         return span
     if _IDENTIFIER.fullmatch(value) and kind is RemovalKind.PASSWORD:
         is_config = separator in (": ", "=") and ends_line and value.isalpha() and value.islower()

@@ -1,4 +1,4 @@
-"""E-mail addresses, and account names in home folders and file listings."""
+"""E-mail addresses, and account names in home folders, file listings and shell prompts."""
 
 import re
 from collections.abc import Iterator
@@ -29,6 +29,14 @@ _ACCOUNT_MENTION = re.compile(rf"(?:USER=|USERNAME=|LOGNAME=|pytest-of-)({_NAME}
 _LISTING = re.compile(
     r"r[w-][xsS-][r-][w-][xsS-][r-][w-][xtT-][@+.]? {1,8}\d{1,6} {1,8}([\w.-]{1,64}) {1,40}([\w.-]{1,64}) "
 )
+
+# A shell's prompt, from the @ on: bash, zsh, Red Hat's and Git Bash's. An address for scp has no $ after it.
+_PROMPT = re.compile(
+    r"@(?![\d.]++ )[A-Za-z\d][\w.-]{0,62}+"
+    r"(?:: ?[~/][^\s$#]{0,200}+ ?[$#](?!\S)| [^\s\]]{1,100}+(?:\][$#]| [%$])(?!\S)| MINGW)"
+)
+_PROMPT_ACCOUNT = re.compile(rf"(?:^|[\s\[;]|\\n)({_NAME})\Z")
+_OLD_MAC_PROMPT = re.compile(rf"^[\w-]{{1,63}}+:[\w~.-]{{1,100}}+ ({_NAME})\$ ", re.M)
 
 _DOMAIN = r"((?:[A-Za-z0-9-]{1,63}+\.){1,6}[A-Za-z]{2,24})(?![A-Za-z0-9_(])"
 _AT_DOMAINS = {sign: re.compile(f"{sign}(?<=[A-Za-z0-9_]{sign}){_DOMAIN}") for sign in ("@", "%40")}
@@ -95,6 +103,12 @@ class Accounts:
         for match in _ACCOUNT_MENTION.finditer(text) if "USER" in text or "-of-" in text else ():
             if match[1] in self._names:
                 yield match.span(1)
+        for prompt in _PROMPT.finditer(text) if "@" in text else ():
+            start = max(0, prompt.start() - 66)
+            if account := _PROMPT_ACCOUNT.search(text[start : prompt.start()]):
+                yield start + account.start(1), prompt.start()
+        for prompt in _OLD_MAC_PROMPT.finditer(text) if "$ " in text else ():
+            yield prompt.span(1)
         if "rw" in text or "-r-" in text:
             for row in _LISTING.finditer(text):
                 yield row.span(1)

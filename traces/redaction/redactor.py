@@ -7,6 +7,7 @@ from typing import Any
 
 from traces.folding import fold
 from traces.formats.model import Step, ToolCall, Trace
+from traces.formats.terminal import without_escapes
 from traces.redaction.credentials import find_credentials, find_named_value
 from traces.redaction.findings import Finding, RemovalKind, cut_out
 from traces.redaction.people import Accounts, find_emails
@@ -123,15 +124,20 @@ class _Redactor:
 
     def text(self, text: str) -> str:
         if text not in self._done:
-            current = text
-            for _ in range(_MOST_PASSES):
-                findings = list(self._find(current))
-                previous, current = current, self._cut(current, findings)
-                # Account names, by far the commonest finding, end at a separator and uncover nothing.
-                if current == previous or all(finding.kind is RemovalKind.USER_NAME for finding in findings):
-                    break
-            self._done[text] = current
+            # A colour code can split a secret from its name, as grep's do. A text that holds one loses its colours.
+            plain = without_escapes(text)
+            redacted = self._settled(plain)
+            self._done[text] = self._settled(text) if redacted == plain != text else redacted
         return self._done[text]
+
+    def _settled(self, text: str) -> str:
+        for _ in range(_MOST_PASSES):
+            findings = list(self._find(text))
+            previous, text = text, self._cut(text, findings)
+            # Account names, by far the commonest finding, end at a separator and uncover nothing.
+            if text == previous or all(finding.kind is RemovalKind.USER_NAME for finding in findings):
+                break
+        return text
 
     def _find(self, text: str) -> Iterator[Finding]:
         for pattern in self._marked_patterns:

@@ -57,9 +57,35 @@ def test_a_damaged_first_line_is_skipped_with_a_warning(read):
     assert "starting at line 1" in trace.warnings[0]
 
 
-def test_a_document_that_is_cut_off_is_refused(read):
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_document_cut_anywhere_keeps_its_whole_messages(read, indent):
+    texts = ['Close "]}" and \\', "{[ is open", "Go on", "Done"]
+    messages = [{"role": role, "content": text} for role, text in zip(["user", "assistant"] * 2, texts, strict=True)]
+    whole = json.dumps({"messages": messages}, indent=indent)
+    counts = []
+
+    for end in range(whole.index("{[ is open"), len(whole), 3):
+        [trace] = read(whole[:end])
+        counts.append(len(trace.steps))
+        assert [step.text for step in trace.steps] == texts[: counts[-1]]
+        assert "cut off" in trace.warnings[0]
+
+    assert counts == sorted(counts) and {1, 2, 3} <= set(counts)
+
+
+@pytest.mark.parametrize(
+    "content", [SAMPLES["atif"][:40], '{"agent": {}, "steps": [{"mess', SAMPLES["atif"].replace('",', '"', 3)]
+)
+def test_a_document_that_is_damaged_or_cut_before_its_first_message_is_refused(read, content):
     with pytest.raises(TraceError, match="cut off or damaged at line"):
-        read(SAMPLES["atif"][:-30])
+        read(content)
+
+
+@pytest.mark.parametrize("name", ["aider", "cursor_markdown", "specstory"])
+def test_colours_around_the_lines_of_a_chat_log_hide_no_turn(read, name):
+    coloured = "".join(f"\x1b[32m{line}\x1b[0m\n" for line in SAMPLES[name].removesuffix("\n").split("\n"))
+
+    assert read(coloured) == read(SAMPLES[name])
 
 
 def test_records_read_alike_in_any_json_layout(read):
