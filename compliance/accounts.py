@@ -1,5 +1,6 @@
 """Accounts, and the links through which people first sign in."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
@@ -21,7 +22,7 @@ from compliance.grants import grant_role
 from compliance.models import AuditHead, Grant, Invitation, Role, User
 from core import mail
 from core.errors import RuleError
-from core.validation import refuse_field, save_valid
+from core.validation import refuse_field, require_valid_fields, save_valid
 
 INVITATION_LIFETIME = timedelta(days=14)
 _first_account_signer = signing.TimestampSigner(salt="first-account")
@@ -67,21 +68,25 @@ def create_first_account(*, token: str, email: str, name: str, password: str) ->
 
 
 @transaction.atomic
-def invite(*, actor: User, email: str, name: str = "") -> User:
-    """Return the account with this address, making it and its invitation if there is none."""
+def invite_many(*, actor: User, people: Sequence[User]) -> list[User]:
+    """Return the account for each unsaved one's address, making it and its invitation if there is none."""
     require_manager(actor)
-    email = email.strip().lower()
-    if user := User.objects.filter(email=email).first():
+    known = User.objects.in_bulk([person.email for person in people], field_name="email")
+    for user in known.values():
         if not user.email_is_trusted:
-            raise refuse_field(
-                "email", f"Someone applied with {email} and has not proved that it is theirs. See them under Experts."
-            )
-        return user
-    user = User(email=email, name=name)
-    user.set_unusable_password()
-    save_valid(user)
-    _send_invitation(actor, user)
-    return user
+            problem = f"Someone applied with {user.email} and has not proved that it is theirs. See them under Experts."
+            raise refuse_field("email", problem)
+    new = [person for person in people if person.email not in known]
+    for user in new:
+        user.set_unusable_password()
+        require_valid_fields(user)
+    for user in User.objects.bulk_create(new):
+        _send_invitation(actor, user)
+    return [known.get(person.email, person) for person in people]
+
+
+def invite(*, actor: User, email: str, name: str = "") -> User:
+    return invite_many(actor=actor, people=[User(email=email.strip().lower(), name=name)])[0]
 
 
 @transaction.atomic

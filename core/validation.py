@@ -1,6 +1,6 @@
 """Checks that services share, so that a script gets the same refusals as a form."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from django.conf import settings
@@ -22,6 +22,21 @@ def require_reason(reason: str) -> str:
     return reason.strip()
 
 
+def _check(validate: Callable[[], None]) -> None:
+    try:
+        validate()
+    except ValidationError as error:
+        fields = {name: " ".join(messages) for name, messages in error.message_dict.items()}
+        whole = fields.pop(NON_FIELD_ERRORS, None)
+        summary = " ".join(f"{name.replace('_', ' ').capitalize()}: {message}" for name, message in fields.items())
+        raise RuleError(whole or summary, code="invalid", fields=fields) from None
+
+
+def require_valid_fields(row: Model) -> None:
+    """The checks that take no query, for rows that are saved in bulk."""
+    _check(lambda: row.clean_fields(exclude=[field.name for field in row._meta.fields if field.is_relation]))
+
+
 def save_valid(row: Model, /, allowed: Collection[str] = (), **changes: Any) -> list[str]:
     """Set the `allowed` fields, save the row if its validators and constraints pass, and name what changed."""
     if unknown := changes.keys() - set(allowed):
@@ -29,12 +44,6 @@ def save_valid(row: Model, /, allowed: Collection[str] = (), **changes: Any) -> 
     changed = [name for name, value in changes.items() if getattr(row, name, None) != value]
     for name in changed:
         setattr(row, name, changes[name])
-    try:
-        row.full_clean()
-    except ValidationError as error:
-        fields = {name: " ".join(messages) for name, messages in error.message_dict.items()}
-        whole = fields.pop(NON_FIELD_ERRORS, None)
-        summary = " ".join(f"{name.replace('_', ' ').capitalize()}: {message}" for name, message in fields.items())
-        raise RuleError(whole or summary, code="invalid", fields=fields) from None
+    _check(row.full_clean)
     row.save(update_fields=None if row._state.adding else changed)
     return changed

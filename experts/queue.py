@@ -1,6 +1,7 @@
 """Experts and decisions that wait for a manager."""
 
 from django.db.models import Count, Exists, OuterRef, Q, Subquery, Sum
+from django.db.models.functions import Coalesce
 from django.db.models.lookups import GreaterThanOrEqual
 from django.urls import reverse
 
@@ -19,16 +20,21 @@ NEEDS = {
 }
 
 
+def accepted_work() -> Coalesce:
+    """An expert's accepted judgments, over all stacks."""
+    totals = Quality.objects.filter(expert=OuterRef("pk")).values("expert").annotate(sum=Sum("accepted"))
+    return Coalesce(Subquery(totals.values("sum")), 0)
+
+
 def need_conditions() -> dict[str, Q]:
     policy, expert = Policy.current(), OuterRef("pk")
-    accepted = Quality.objects.filter(expert=expert).values("expert").annotate(sum=Sum("accepted")).values("sum")
     has_tier = Exists(Tier.objects.current().filter(expert=expert))
     has_proposal = Exists(TierProposal.objects.filter(expert=expert, status=TierProposal.Status.OPEN))
     return {
         "screening": Q(status=Status.SCREENING, profile_saved_at__isnull=False),
         "exam": Q(status=Status.EXAM, failed_exams__gte=policy.max_attempts),
         "tier": Q(~has_tier, ~has_proposal, status__in=Expert.WORKING),
-        "probation": Q(GreaterThanOrEqual(Subquery(accepted), policy.probation_work), status=Status.PROBATION),
+        "probation": Q(GreaterThanOrEqual(accepted_work(), policy.probation_work), status=Status.PROBATION),
         "conflicts": Q(conflicts_checked=False) & ~Q(status__in=Expert.GONE),
     }
 

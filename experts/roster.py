@@ -11,16 +11,12 @@ from typing import IO, Any
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
-from django.db import transaction
 
-from compliance.access import require_manager
 from compliance.models import Sensitivity, User
 from core.errors import RuleError
 from core.tables import Column, Row, open_table, parse_integer, quoted
-from core.validation import save_valid
 from experts.models import Expert, Stack
-from experts.services import invite_expert, set_tier
-from experts.services.profiles import update_expert
+from experts.services.invitations import Invitee, invite_experts
 
 MAX_PEOPLE = 2000
 
@@ -72,7 +68,7 @@ class Person:
         return ["" if value is None else str(value) for value in values.values()]
 
 
-TITLES = [name.replace("_", " ").capitalize() for name in Person.__dataclass_fields__]
+TITLES = [name.replace("_", " ").capitalize().replace("Email", "E-mail") for name in Person.__dataclass_fields__]
 
 
 @dataclass
@@ -219,41 +215,24 @@ def read_roster(source: str | os.PathLike[str] | IO[bytes]) -> Roster:
     return roster
 
 
-def _invite(actor: User, person: Person, status: str, stacks: list[Stack]) -> None:
-    expert = invite_expert(
-        actor=actor,
-        email=person.email,
-        name=person.name,
-        status=status,
-        stacks=stacks,
-        years_of_experience=person.years or 0,
-        employers=person.employers,
-        languages=person.languages,
-        hours_a_week=person.hours_a_week,
-        away_until=person.away_until or None,
-    )
-    if person.time_zone and expert.user.last_login is None:  # otherwise they have chosen their own
-        save_valid(expert.user, ["time_zone"], time_zone=person.time_zone)
-    if person.clearance:
-        update_expert(actor=actor, expert_id=expert.pk, clearance=Sensitivity[person.clearance.upper()])
-    if person.tier:
-        for stack in stacks:
-            set_tier(actor=actor, expert_id=expert.pk, stack=stack, level=person.tier, reason="Set at invitation.")
+def _invitee(person: Person, stacks: dict[str, Stack]) -> Invitee:
+    if set(person.stacks) - stacks.keys():
+        raise RuleError("A stack was renamed after the preview. Upload the file again.")
+    profile = {
+        "years_of_experience": person.years or 0,
+        "employers": person.employers,
+        "languages": person.languages,
+        "hours_a_week": person.hours_a_week,
+        "away_until": person.away_until or None,
+    } | ({"clearance": Sensitivity[person.clearance.upper()]} if person.clearance else {})
+    theirs = [stacks[name] for name in person.stacks]
+    return Invitee(person.email, person.name, person.time_zone or "UTC", theirs, person.tier, profile)
 
 
-@transaction.atomic
 def invite_all(*, actor: User, people: Sequence[Person], status: str = Expert.Status.SCREENING) -> int:
     """Return how many were invited. Anyone who has become an expert since the preview is left alone."""
-    require_manager(actor)
-    experts = Expert.objects.filter(user__email__in=[person.email for person in people])
-    known = set(experts.values_list("user__email", flat=True))
     stacks = {stack.name: stack for stack in Stack.objects.all()}
-    new = [person for person in people if person.email not in known]
-    for person in new:
-        if set(person.stacks) - stacks.keys():
-            raise RuleError("A stack was renamed after the preview. Upload the file again.")
-        try:
-            _invite(actor, person, status, [stacks[name] for name in person.stacks])
-        except RuleError as refusal:
-            raise RuleError(f"Nobody was invited, because of {person.email}. {refusal.message}") from None
-    return len(new)
+    try:
+        return len(invite_experts(actor=actor, invitees=[_invitee(person, stacks) for person in people], status=status))
+    except RuleError as refusal:
+        raise RuleError(f"Nobody was invited. {refusal.message}") from None

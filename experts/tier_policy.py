@@ -45,13 +45,13 @@ class Requirement:
     is_met: bool
 
     def __str__(self) -> str:
-        return f"{self.name}: {self.held}; the tier takes {self.wanted}."
+        return f"{self.name}: {self.held}; {'the tier takes' if self.is_met else 'short of'} {self.wanted}."
 
 
 def requirements(rule: TierRule, record: Record, *, is_proven: bool) -> list[Requirement]:
     """With `is_proven` the whole interval must reach the quality asked. Without, it need only touch it."""
     low, high = record.bounds
-    exam = "not taken" if record.exam is None else f"{record.exam}%"
+    exam = "waived" if record.exam is None else f"{record.exam}%"
     passes_exam = record.exam is None or record.exam >= rule.min_exam
     asked = [
         (rule.min_years, "Years of experience", "", str(record.years), record.years >= rule.min_years),

@@ -7,7 +7,7 @@ from django.utils.functional import SimpleLazyObject
 
 from compliance.access import visible_projects
 from compliance.models import Role, User
-from experts.models import Expert
+from experts.models import Expert, Policy
 
 
 def areas_of(user: Any) -> list[dict[str, str]]:
@@ -26,6 +26,7 @@ def page_context(request: HttpRequest) -> dict[str, Any]:
         "areas": SimpleLazyObject(lambda: areas_of(getattr(request, "user", None))),
         "is_demo": settings.IS_DEMO,
         "has_mail_server": settings.HAS_MAIL_SERVER,
+        "takes_applications": lambda: Policy.current().takes_applications,
         "currency": settings.CURRENCY,
     }
 

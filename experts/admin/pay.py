@@ -28,6 +28,9 @@ class EarningAdmin(ProjectAdmin):
     search_fields = ["expert__user__name", "expert__user__email"]
     fields = ["made_at", "expert", "project", "work", "difficulty", "amount", "kind"]
 
+    class Media:
+        css = {"all": ["css/experts.css"]}
+
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return [*self.fields, "corrects", "made_by", "reason"] if obj and obj.corrects_id else self.fields
 

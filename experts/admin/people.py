@@ -7,6 +7,7 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.html import format_html, format_html_join
 
 from compliance import accounts
 from compliance.access import visible_clients
@@ -19,7 +20,8 @@ from experts.admin import forms
 from experts.admin.filters import AvailabilityFilter, NeedsFilter, StackFilter, TierFilter
 from experts.models import Expert, Stack, Tier, TierProposal
 from experts.progress import stack_progress
-from experts.services import admission, profiles, tiers
+from experts.queue import accepted_work
+from experts.services import admission, invitations, profiles, tiers
 
 Status = Expert.Status
 
@@ -60,7 +62,7 @@ def _at(*statuses: Status) -> Any:
 class ExpertAdmin(ManagerAdmin):
     about = "Applicants and experts. All managers share them; an expert sees a project only from one of its pools."
     when_empty = "Add an expert to invite them, or invite many from a file."
-    list_display = ["person", "address", "standing", "tiers_held", "years", "availability", "clearance"]
+    list_display = ["person", "standing", "tiers_held", "years", "accepted", "available", "clearance"]
     list_filter = [NeedsFilter, "status", StackFilter, TierFilter, AvailabilityFilter, "clearance"]
     search_fields = ["user__name", "user__email", "employers", "languages"]
     ordering = ["user__name", "pk"]
@@ -70,10 +72,13 @@ class ExpertAdmin(ManagerAdmin):
         ("Work", {"fields": ["hours_a_week", "away_until", "capacity", "clearance"]}),
     ]
 
+    class Media:
+        css = {"all": ["css/experts.css"]}
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Expert]:
         held = Tier.objects.current().select_related("stack").defer("reason").order_by("-level", "stack__name")
-        experts = super().get_queryset(request).select_related("user")
-        return experts.prefetch_related(Prefetch("tiers", held, to_attr="held"))
+        experts = super().get_queryset(request).select_related("user").annotate(accepted_work=accepted_work())
+        return experts.prefetch_related("stacks", Prefetch("tiers", held, to_attr="held"))
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         return self.fieldsets if obj else [(None, {"fields": ["email", "name", "start", "stacks"]})]
@@ -83,28 +88,35 @@ class ExpertAdmin(ManagerAdmin):
 
     @admin.display(description="Name", ordering="user__name")
     def person(self, expert: Expert) -> str:
-        return str(expert)
-
-    @admin.display(description="E-mail", ordering="user__email")
-    def address(self, expert: Expert) -> str:
-        return expert.user.email
+        return format_html('{} <span class="address">{}</span>', expert, expert.user.email if expert.user.name else "")
 
     @admin.display(description="Status", ordering="status")
     def standing(self, expert: Expert) -> str:
         return render_to_string("experts/status.html", {"status": expert.status, "label": expert.get_status_display()})
 
-    @admin.display(description="Tiers")
+    @admin.display(description="Stacks and tiers")
     def tiers_held(self, expert: Any) -> str:
-        return ", ".join(f"{tier.stack}\u00a0{tier.level}" for tier in expert.held) or "None"
+        tiered = {tier.stack_id for tier in expert.held}
+        chips = [("", f"{tier.stack} {tier.level}") for tier in expert.held]
+        chips += [("untiered", stack.name) for stack in expert.stacks.all() if stack.pk not in tiered]
+        return format_html_join(" ", '<span class="stack-chip {}">{}</span>', chips)
 
     @admin.display(description="Years", ordering="years_of_experience")
     def years(self, expert: Expert) -> int:
         return expert.years_of_experience
 
+    @admin.display(description="Accepted", ordering="accepted_work")
+    def accepted(self, expert: Any) -> int:
+        return expert.accepted_work
+
+    @admin.display(ordering="hours_a_week")
+    def available(self, expert: Expert) -> str:
+        return expert.availability.replace(" h a week", "\u00a0h\u00a0a\u00a0week")
+
     def links(self, user: User, row: Any) -> list[tuple[str, str]]:
         if row:
             ledger = f"{reverse('admin:experts_earning_changelist')}?expert__id__exact={row.pk}"
-            return [("Ledger", ledger), *super().links(user, row)]
+            return [*([("Ledger", ledger)] if row.has_been_admitted else []), *super().links(user, row)]
         links = [("Pool charts", reverse("pool_charts")), ("Invite from a file", reverse("invite_experts"))]
         return links if settings.HAS_MAIL_SERVER else [*links, ("Invitation links (CSV)", reverse("invitation_links"))]
 
@@ -124,7 +136,7 @@ class ExpertAdmin(ManagerAdmin):
     def create(self, actor: User, email: str, start: str, **values: Any) -> Expert:
         if Expert.objects.filter(user__email=email.lower()).exists():
             raise refuse_field("email", "This person is already on the list of experts.")
-        return admission.invite_expert(actor=actor, email=email, status=start, **values)
+        return invitations.invite_expert(actor=actor, email=email, status=start, **values)
 
     def update(self, actor: User, expert: Expert, **changes: Any) -> None:
         profiles.update_expert(actor=actor, expert_id=expert.pk, **changes)

@@ -20,6 +20,9 @@ def _is_open(row: TierProposal | Appeal) -> bool:
 class AboutExpertAdmin(ManagerAdmin):
     search_fields = ["expert__user__name", "expert__user__email"]
 
+    class Media:
+        css = {"all": ["css/experts.css"]}
+
     def links(self, user: User, row: Any) -> list[tuple[str, str]]:
         return [("Open the expert", reverse("admin:experts_expert_change", args=[row.expert_id]))] if row else []
 

@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import F, Q
@@ -65,6 +67,10 @@ class Expert(models.Model):
 
     def __str__(self) -> str:
         return str(self.user)
+
+    @cached_property
+    def has_been_admitted(self) -> bool:
+        return self.status in self.WORKING or self.moves.filter(before__in=self.WORKING).exists()
 
     @property
     def is_away(self) -> bool:

@@ -1,6 +1,5 @@
 """From an application or an invitation to active work, and out again."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from django.core import signing
@@ -11,7 +10,7 @@ from django.utils.crypto import constant_time_compare
 
 from compliance import audit
 from compliance.access import current_nda_signatures, require_manager
-from compliance.accounts import invite, open_account
+from compliance.accounts import open_account
 from compliance.models import User
 from compliance.projects import builtin_project, sign_nda
 from core import mail
@@ -20,7 +19,7 @@ from core.events import publish
 from core.validation import refuse_field, require_reason, save_valid
 from experts.access import access_other_expert, lock_expert, own_expert
 from experts.models import Expert, Move, Policy, Stack
-from experts.services.profiles import PROFILE_FIELDS, update_own_profile
+from experts.services.profiles import update_own_profile
 from experts.services.proposals import review_tiers
 
 Status = Expert.Status
@@ -86,34 +85,6 @@ def move_expert(*, actor: User, expert_id: int, status: Expert.Status, reason: s
             code="nda_unsigned",
         )
     record_move(expert, status, reason=reason, actor=actor)
-    return expert
-
-
-@transaction.atomic
-def invite_expert(
-    *,
-    actor: User,
-    email: str,
-    name: str = "",
-    status: str = Status.SCREENING,
-    stacks: Sequence[Stack] = (),
-    **profile: Any,
-) -> Expert:
-    """Return the expert with this address. One who is already here stays as they are."""
-    if status not in Expert.APPLYING:
-        raise refuse_field("status", "An invited expert starts at screening, the exam or the NDA.")
-    user = invite(actor=actor, email=email, name=name)
-    if expert := Expert.objects.filter(user=user).first():
-        return expert
-    expert = Expert(user=user, status=status)
-    save_valid(expert, PROFILE_FIELDS, **profile)
-    expert.stacks.add(*stacks)
-    waived = {Status.EXAM.value: " Screening was waived.", Status.NDA.value: " Screening and the exam were waived."}
-    Move.objects.create(expert=expert, after=status, reason=f"Invited.{waived.get(status, '')}", made_by=actor)
-    audit.record("expert.invited", actor=actor, target=expert, status=status)
-    if user.has_usable_password():
-        body = f"{actor} invites you to work as an expert, with the account that you have:"
-        mail.send(to=user.email, subject="Your invitation", body=body, path=reverse("standing"))
     return expert
 
 

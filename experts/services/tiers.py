@@ -13,6 +13,11 @@ from experts.access import access_other_expert
 from experts.models import Expert, Policy, Stack, Tier, TierProposal
 
 
+def usual_expiry() -> datetime | None:
+    days = Policy.current().tier_days
+    return timezone.now() + timedelta(days=days) if days else None
+
+
 def _end(expert: Expert, stack: Stack) -> int:
     now = timezone.now()
     proposals = expert.tier_proposals.filter(stack=stack, status=TierProposal.Status.OPEN)
@@ -34,8 +39,6 @@ def set_tier(
     expert, now = access_other_expert(actor, expert_id), timezone.now()
     if expires_at and expires_at <= now:
         raise refuse_field("expires_at", "The expiry must be in the future.")
-    if expires_at is None and (days := Policy.current().tier_days):
-        expires_at = now + timedelta(days=days)
     _end(expert, stack)
     tier = Tier(
         expert=expert,
@@ -43,7 +46,7 @@ def set_tier(
         level=level,
         reason=require_reason(reason),
         set_by=actor,
-        expires_at=expires_at,
+        expires_at=expires_at or usual_expiry(),
         sample=expert.qualities.filter(stack=stack).values_list("checked", flat=True).first() or 0,
     )
     save_valid(tier)
