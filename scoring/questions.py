@@ -35,7 +35,7 @@ class Question:
 def score_options(dimension: Dimension) -> list[Option]:
     levels = [Option(str(n), str(n), f"{n} {level['label']}", n) for n, level in enumerate(dimension.levels, 1)]
     absent, unsure = Score.Abstention.NOT_APPLICABLE, Score.Abstention.CANNOT_JUDGE
-    return [*levels, Option("0", "N/A", absent.label, absent.value), Option("u", "?", unsure.label, unsure.value)]
+    return [*levels, Option("0", "N/A", absent.label, absent.value), Option("u", "Can't", unsure.label, unsure.value)]
 
 
 def _on(label: str, side: str, sides: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""Drives the workbench for any browser test. Each function takes a page that is on it."""
+"""Drives the workbench for any browser test."""
 
 import re
 
@@ -9,6 +9,14 @@ from tests.judging import fresh_reason
 
 def wait_until_ready(page):
     page.locator("#answers:not([inert])").wait_for()
+
+
+def open_workbench(page_for, assignment, **options):
+    """Sign in as the assignment's expert, and return their page."""
+    page = page_for(assignment.expert.user, **options)
+    page.goto(f"/expert/assignments/{assignment.pk}/judge/")
+    wait_until_ready(page)
+    return page
 
 
 def wait_until_saved(page):

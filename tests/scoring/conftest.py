@@ -11,6 +11,6 @@ def seat(project):
     def seat(mode="gsb", *, round=None, **task_values):
         round = round or make_round(project, mode)
         make_task(round, **task_values)
-        return claim_seat(actor=make_expert(round).user)
+        return claim_seat(actor=make_expert(round).user, round_id=round.pk)
 
     return seat

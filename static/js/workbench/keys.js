@@ -18,6 +18,7 @@ const READING = {
   z: switchLayout,
   i: () => fold("#task"),
   p: () => fold(".brief-panel"),
+  m: () => fold("#guide"),
 };
 
 const isTyping = (target) => target.matches("textarea, input:not([type=radio], [type=checkbox]), trace-viewer select");
