@@ -5,7 +5,7 @@ from typing import Any
 
 from core import charts
 from experts.models import Expert
-from qa.models import Flag, GateResult
+from qa.models import Exclusion, Flag, GateResult
 from qa.wording import RELIABLE_ALPHA, TENTATIVE_ALPHA, interval_text
 from tasks.models import Task
 
@@ -52,11 +52,13 @@ def _raters(result: GateResult) -> list[dict[str, Any]]:
     """Those who stand out first, then the harsh and the generous, and the least consistent first within each."""
     names = dict(Expert.objects.filter(pk__in=[r["expert"] for r in result.raters]).values_list("pk", "user__name"))
     flags = {(flag.expert_id, flag.kind): flag for flag in Flag.objects.filter(round=result.round_id)}
+    excluded = set(Exclusion.objects.filter(round=result.round_id, assignment=None).values_list("expert", flat=True))
     rows = [
         rater
         | {
             "name": names[rater["expert"]],
             "raised": [flags[key] for kind in rater["flags"] if (key := (rater["expert"], kind)) in flags],
+            "is_excluded": rater["expert"] in excluded,
             "group": STANDS_OUT if rater["flags"] else LEANS if rater["leaning"] else IN_LINE,
             # One who stands out is left out of the model, and has only the plain gap.
             "lean": rater["offset"] if rater["severity"]["estimate"] is None else rater["severity"],

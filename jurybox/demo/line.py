@@ -13,7 +13,7 @@ from jurybox.demo import simulation, stories
 from jurybox.demo.judging import judge
 from jurybox.demo.scenarios import Scenario
 from jurybox.demo.world import Demo
-from tasks.models import Arm, Assignment, Round, Study, Task
+from tasks.models import Arm, Assignment, Round, Seat, Study, Task
 from tasks.services import arms, claims, intake, proposals, rounds, runs, studies
 from traces.models import Trace
 from traces.services import store_traces
@@ -136,10 +136,13 @@ def propose_and_run(demo: Demo, round: Round, expert: Expert, strengths: Strengt
 def work_through(demo: Demo, round: Round, experts: Sequence[Expert], role: str | None = None) -> None:
     """The experts take turns to claim and judge, until none of them is offered anything."""
     run_due_jobs()
+    open_seats = Seat.objects.filter(task__round=round, state=Seat.State.OPEN)
     busy = True
     while busy:
         busy = False
         for expert in demo.chance.sample(experts, len(experts)):
+            if not open_seats.exists():  # far cheaper than a claim that finds nothing
+                break
             if assignment := claims.claim_seat(actor=expert.user, round_id=round.pk, role=role):
                 judge(demo, assignment)
                 busy = True

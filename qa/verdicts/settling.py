@@ -51,15 +51,18 @@ def settle_task(task_id: int) -> Verdict | None:
     task = lock_task(task_id)
     if task.purpose != Task.Purpose.WORK or task.station in Task.ENDED or task.review_probability is None:
         return None
+    verdict = task.verdicts.filter(is_current=True).first()
+    unfinished = list(task.seats.filter(AWAITED).select_related("lane"))
+    if unfinished and not verdict and all(seat.reason != Seat.Reason.DOUBT for seat in unfinished):
+        return None  # the usual case after a submit, which needs no judgment to be read
     policy = policy_of(task.project_id)
     case = read_case(task, policy)
-    verdict = task.verdicts.filter(is_current=True).first()
     if verdict and not set(verdict.judgment_ids) <= set(case.judgment_ids):
         task.verdicts.filter(pk=verdict.pk).update(is_current=False)
         audit.record("verdict.retired", actor=None, target=verdict, project_id=task.project_id, task=task.pk)
         verdict = None
 
-    if _waits_for_seats(task, case, policy) or not case.judgments:
+    if _waits_for_seats(task, unfinished, case, policy) or not case.judgments:
         return None
     ruled_by_manager = verdict and verdict.method == Verdict.Method.MANAGER and case.dispute
     if verdict and (verdict.judgment_ids == case.judgment_ids or ruled_by_manager):
@@ -77,9 +80,8 @@ def settle_task(task_id: int) -> Verdict | None:
     return None
 
 
-def _waits_for_seats(task: Task, case: Case, policy: GatePolicy) -> bool:
+def _waits_for_seats(task: Task, unfinished: list[Seat], case: Case, policy: GatePolicy) -> bool:
     """Withdraw the added seats that are no longer needed or that nobody will take, and say whether any seat is left."""
-    unfinished = list(task.seats.filter(AWAITED).select_related("lane"))
     reviewing = any(seat.role != SeatRole.ADJUDICATOR for seat in unfinished)
     overdue = seats.fresh_position() - policy.wait_hours * MICROSECONDS_IN_HOUR
 

@@ -28,6 +28,7 @@ from tasks.access import access_round
 from tasks.models import Round
 
 RULINGS_SHOWN = 10
+RESULTS_SHOWN = 12
 TONES = {Outcome.FAIL: "bad", Outcome.MORE_NEEDED: "warn", Outcome.PASS: "good", Outcome.NOT_REQUIRED: ""}
 
 
@@ -38,11 +39,15 @@ def round_quality(request: HttpRequest, round_id: int) -> HttpResponse:
     if "HX-Request" in request.headers:  # the page asks whether the run has ended
         return HttpResponse(status=204) if is_running else HttpResponseClientRefresh()
     manages = visible_projects(user, Role.MANAGER).filter(pk=round.project_id).exists()
-    result = gate.latest_result(round)
+    history = list(round.gate_results.order_by("-pk").values_list("pk", "created_at")[:RESULTS_SHOWN])
+    shown = next((pk for pk, _ in history if str(pk) == request.GET.get("result")), history[0][0] if history else None)
+    is_earlier = bool(history) and shown != history[0][0]
     context = {
         "round": round,
         "manages": manages,
-        "may_run": manages and round.status in (Round.Status.OPEN, Round.Status.CLOSED),
+        "history": history,
+        "is_earlier": is_earlier,
+        "may_run": manages and not is_earlier and round.status in (Round.Status.OPEN, Round.Status.CLOSED),
         "is_running": is_running,
         "broke": last_run_broke(round),
         "policy_name": preset_name(policy_of(round.project_id)),
@@ -51,7 +56,10 @@ def round_quality(request: HttpRequest, round_id: int) -> HttpResponse:
         "waiting_seats": waiting_seats(round).count(),
         "crumbs": [("Rounds", reverse("admin:tasks_round_changelist"))],
     }
-    if result:
+    if shown:
+        result = round.gate_results.select_related("run_by").get(pk=shown)
+        stands = round.status == Round.Status.RELEASED
+        context |= {"is_stale": is_earlier or not (stands or gate.is_current(result))}
         context |= _result_context(result) | dashboard(result)
     return admin_page(request, "admin/qa/round_quality.html", str(round), **context)
 
@@ -62,13 +70,11 @@ def _result_context(result: GateResult) -> dict[str, Any]:
         stored | shown | {"tone": TONES[stored["outcome"]], "blocks": stored in blocking}
         for stored, shown in zip(result.checks, report["checks"], strict=True)
     ]
-    is_released = result.round.status == Round.Status.RELEASED
     return {
         "result": result,
         "report": report,
         "checks": sorted(checks, key=lambda check: list(TONES).index(check["outcome"])),
         "blocking": len(blocking),
-        "is_stale": not is_released and not gate.is_current(result),
     }
 
 

@@ -82,6 +82,11 @@ def rule_on_task(request: HttpRequest, task_id: int) -> HttpResponse:
             return redirect(f"{reverse('review_queue')}?kind=rulings")
     if form and form.is_bound:  # the page now shows today's judgments, so a second try may rest on them
         form.data = {**request.POST.dict(), "seen": form.initial["seen"]}
+    traces = {run.pk: reverse("trace", args=[run.trace_id]) for run in runs.values() if run.trace_id}
+
+    def step_path(run_id: int, step: int) -> str | None:
+        return f"{traces[run_id]}#step-A-{step}" if run_id in traces else None
+
     audit.record("task.judgments_viewed", actor=user, target=task)
     verdict = task.verdicts.filter(is_current=True).select_related("manager").first()
     return admin_page(
@@ -92,7 +97,7 @@ def rule_on_task(request: HttpRequest, task_id: int) -> HttpResponse:
         buttons=[("The task", reverse("admin:tasks_task_change", args=[task.pk]))],
         task=task,
         runs=runs,
-        comparison=case.judgments and render_comparison(task, case, runs),
+        comparison=case.judgments and render_comparison(task, case, runs, step_path=step_path),
         form=form,
         obstacle=obstacle if task.station == Task.Station.ADJUDICATING else None,
         verdict=verdict,

@@ -1,6 +1,7 @@
 from core.outbox import run_due_jobs
 from qa import appeals, flags, rules, spot_checks
 from qa.exams import attempts, items
+from qa.gate import run_gate
 from qa.gold.authoring import promote_task
 from qa.models import Appeal, CheckRates, ExamAttempt, ExamItem, Exclusion, Firing, Flag, Gold, Rule, SpotCheck
 from tests import factories
@@ -11,6 +12,7 @@ from tests.routes.tables.experts import shared
 
 def build(world):
     build_checks(world)
+    world.gate_result = run_gate(actor=world.users["manager"], round_id=world.gold.source.round_id)
     items.exam_round()
     world.exam_item = ExamItem.objects.filter(task__purpose="practice").earliest("pk")
     world.attempt = attempts.start_attempt(actor=factories.make_expert(status="exam").user)
@@ -42,6 +44,12 @@ def first(model):
 
 
 ROUTES = {
+    "round_quality": Route({"manager", "auditor"}, lambda w: [w.gate_result.round_id]),
+    "run_gate": Route({"manager"}, lambda w: [w.gate_result.round_id], "post"),
+    "open_gate_seats": Route({"manager"}, lambda w: [w.gate_result.pk], "post"),
+    "waive_checks": Route({"manager"}, lambda w: [w.gate_result.pk]),
+    "rule_on_task": Route({"manager", "auditor"}, lambda w: [w.gold.source_id]),
+    "gate_policy": Route({"manager", "auditor"}, lambda w: [w.project.pk]),
     "review_queue": Route(MANAGERS),
     "draw_spot_checks": Route(MANAGERS),
     # Managers share the workforce, but each sees the record only in their own projects.
