@@ -20,6 +20,6 @@ What the apps above use:
 
 The pages `study_results`, `round_results` and `project_board` take an id, and serve managers, auditors and clients.
 
-Events, each with `alert_id`: "alert.raised" when a closing round raises one, and "alert.shared" when clients can
-first see it. Anything that reaches a client waits for the second.
+Events, each with `alert_id`, `round_id` and `project_id`: "alert.raised" when a closing round raises one, and
+"alert.shared" when clients can first see it. Anything that reaches a client waits for the second.
 """

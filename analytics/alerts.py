@@ -40,7 +40,7 @@ def raise_alerts(look: Look, design: Data) -> None:
                 summary=alert_sentence(design, look.data, [test]),
             )
             audit.record("alert.raised", actor=None, target=alert, round=look.round_id, level=look.data["level"])
-            publish("alert.raised", alert_id=alert.pk)
+            publish("alert.raised", alert_id=alert.pk, round_id=alert.round_id, project_id=alert.project_id)
             _notify(alert, Role.MANAGER)
 
 
@@ -52,7 +52,7 @@ def share_alerts(round: Round, *, actor: User | None) -> None:
         alert.shared_at = timezone.now()
         alert.save(update_fields=["shared_at"])
         audit.record("alert.shared", actor=actor, target=alert)
-        publish("alert.shared", alert_id=alert.pk)
+        publish("alert.shared", alert_id=alert.pk, round_id=alert.round_id, project_id=alert.project_id)
         _notify(alert, Role.CLIENT)
 
 

@@ -1,5 +1,6 @@
 from celery import shared_task
 
+import compliance.webhooks.delivering  # noqa: F401 (registers its jobs and subscribers)
 from compliance import audit, grants, retries
 from core.outbox import every
 

@@ -227,6 +227,49 @@ class IdempotencyKey(models.Model):
         return self.key
 
 
+class Webhook(models.Model):
+    class Event(models.TextChoices):
+        RELEASE_PUBLISHED = "release.published", "A release is published"
+        ALERT_RAISED = "alert.raised", "An alert is raised"
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="webhooks")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="webhooks")
+    url = models.CharField(max_length=1000)
+    events = models.JSONField()
+    encrypted_secret = models.TextField()
+    is_active = models.BooleanField(default=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Webhook {self.pk}"
+
+
+class Delivery(models.Model):
+    """One message to one webhook. Its id is the `webhook-id` of every try."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        DELIVERED = "delivered"
+        FAILED = "failed"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries", db_index=False)
+    event = models.CharField(max_length=60)
+    subject = models.CharField(max_length=40)  # the id of the release or alert
+    body = models.TextField()
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    is_retried = models.BooleanField(default=True)  # a test is not
+    tries = models.JSONField(default=list)  # [{"at": ..., "status": HTTP's or null, "problem": ...}]
+    next_try_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["webhook", "event", "subject"], name="one_delivery_of_event")]
+
+    def __str__(self) -> str:
+        return f"Delivery {self.pk}"
+
+
 class AuditEvent(models.Model):
     """Holds ids and codes only. Names and free text live in rows that can be erased."""
 

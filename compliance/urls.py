@@ -2,6 +2,7 @@ from allauth.account import views as allauth
 from django.urls import path, re_path
 
 from compliance import views
+from compliance.webhooks import views as webhooks
 
 # allauth's pages are named one by one: sign-up and changing one's own address stay out.
 urlpatterns = [
@@ -26,5 +27,8 @@ urlpatterns = [
     path("accounts/invitation/<str:token>/", views.invitation, name="invitation"),
     path("accounts/tokens/", views.token_list, name="tokens"),
     path("accounts/tokens/<int:token_id>/revoke/", views.revoke_token, name="revoke_token"),
+    path("accounts/webhooks/", webhooks.webhook_list, name="webhooks"),
+    path("accounts/webhooks/<int:webhook_id>/", webhooks.webhook, name="webhook"),
+    path("accounts/webhooks/<int:webhook_id>/<uuid:delivery_id>/", webhooks.send_again, name="webhook_send_again"),
     path("expert/nda/<int:project_id>/", views.nda, name="nda"),
 ]

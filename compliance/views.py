@@ -6,8 +6,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from compliance import accounts, projects, tokens
-from compliance.access import acting_user
+from compliance.access import acting_user, visible_projects
 from compliance.forms import AccountForm, InvitationForm, NewAccountForm, SignatureForm, TokenForm
+from compliance.webhooks import managing
 from core.forms import refusals_shown_on
 
 
@@ -41,7 +42,8 @@ def account(request: HttpRequest) -> HttpResponse:
             accounts.update_own_account(actor=user, **form.cleaned_data)
             messages.success(request, "Saved.")
             return redirect("account")
-    return render(request, "compliance/account.html", {"form": form})
+    has_webhooks = visible_projects(user, *managing.ROLES).exists()
+    return render(request, "compliance/account.html", {"form": form, "has_webhooks": has_webhooks})
 
 
 def token_list(request: HttpRequest) -> HttpResponse:

@@ -79,6 +79,12 @@ class ProjectPageAdmin(ProjectAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["client"] if obj else []
 
+    def links(self, user: User, row: Project | None) -> list[tuple[str, str]]:
+        webhooks = (
+            [("Webhooks", f"{reverse('webhooks')}?project={row.pk}")] if row and self.may_change(user, row) else []
+        )
+        return [*webhooks, *super().links(user, row)]
+
     def summary_context(self, user: User, row: Project) -> dict[str, Any]:
         members = row.grants.live().exclude(role=Role.EXPERT).select_related("user").order_by("role", "user__name")
         return {"members": members, "experts": row.grants.live().filter(role=Role.EXPERT).count()}

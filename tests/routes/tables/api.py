@@ -1,10 +1,15 @@
+from compliance.models import Webhook
 from tasks.models import TaskImport
-from tests.routes.entries import MANAGERS, SIGNED_IN, Route
+from tests.routes.entries import MANAGERS, MARKER, SIGNED_IN, Route
 
 MANAGER, STAFF, READERS = {"manager"}, {"manager", "auditor"}, {"manager", "auditor", "client"}
 
 
 def build(world):
+    world.webhook = Webhook.objects.create(
+        project=world.project, owner=world.users["client"], url=f"https://{MARKER}.invalid/", events=[]
+    )
+    world.delivery = world.webhook.deliveries.create(event="release.published", subject="1")
     world.api_import = TaskImport.objects.create(
         project=world.project, round=world.round, started_by=world.users["manager"]
     )
@@ -19,6 +24,9 @@ def of_task(world):
 
 
 ROUTES = {
+    "webhooks": Route({"manager", "client", "other_manager", "other_client"}),
+    "webhook": Route({"manager", "client"}, lambda w: [w.webhook.pk]),
+    "webhook_send_again": Route({"manager", "client"}, lambda w: [w.webhook.pk, w.delivery.pk], "post"),
     "api_clients": Route(SIGNED_IN),
     "api_projects": Route(SIGNED_IN),
     "api_project": Route(READERS, lambda w: [w.project.pk]),
