@@ -63,6 +63,12 @@ def _sheet(request: HttpRequest, assignment: Assignment, at: int = 0, **changes:
     return render(request, "tasks/run_sheet/page.html", context)
 
 
+def _refused_sheet(request: HttpRequest, assignment_id: UUID, position: int, **changes: Any) -> HttpResponse:
+    assignment = access_assignment(acting_user(request), assignment_id)
+    runs.require_unjudged(assignment)  # a judged sheet has no form to show a refusal in
+    return _sheet(request, assignment, position, **changes)
+
+
 def _card(entry: RunEntry) -> dict[str, Any]:
     run = entry.run
     form = EndingForm(initial={"outcome": run.outcome, "note": run.note}, auto_id=f"run_{run.position}_%s")
@@ -96,7 +102,7 @@ def upload_trace(request: HttpRequest, assignment_id: UUID, position: int) -> Ht
         file: Any = request.FILES["trace"]
         run_uploads.report_run(actor=user, assignment_id=assignment_id, position=position, trace=file)
     except RuleError as refusal:
-        return _sheet(request, access_assignment(user, assignment_id), position, refusal=refusal.message)
+        return _refused_sheet(request, assignment_id, position, refusal=refusal.message)
     return _back(assignment_id, position)
 
 
@@ -117,7 +123,7 @@ def end_run(request: HttpRequest, assignment_id: UUID, position: int) -> HttpRes
         with refusals_shown_on(form):
             run_uploads.report_run(actor=user, assignment_id=assignment_id, position=position, **form.cleaned_data)
             return _back(assignment_id, position)
-    return _sheet(request, access_assignment(user, assignment_id), position, form=form)
+    return _refused_sheet(request, assignment_id, position, form=form)
 
 
 @require_POST
@@ -145,7 +151,7 @@ def preview(request: HttpRequest, assignment_id: UUID, position: int) -> HttpRes
         "run": run,
         "view": view,
         "summary": run.trace and summarise(run.trace),
-        "form": form if run.assignment and run.assignment.status in Assignment.UNSUBMITTED else None,
+        "form": form if form.is_bound or (run.assignment and run.assignment.status in Assignment.UNSUBMITTED) else None,
     }
     return render(request, "tasks/run_sheet/preview.html", context)
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from traces.blinding.names import EVERYDAY_WORDS, HARNESS_WORDS, UNMISTAKABLE, VARIANT_WORDS, WHOLE_WORDS, is_telling
 from traces.folding import fold
+from traces.formats.terminal import without_escapes
 
 MASK = "[hidden]"
 
@@ -62,6 +63,7 @@ _LINE = re.compile(r"(?:(?<=\n)[-+ ]?+|(?<!\n))([^\r\n]+)")
 
 def blind_text(text: str, *, names: Sequence[str] = ()) -> str:
     """`names` are further words to mask, in any letter case and with any separator between their parts."""
+    text = without_escapes(text)  # one inside a name would hide it from the mask
     if not text:
         return text
     folded = fold(text)

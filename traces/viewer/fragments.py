@@ -1,4 +1,4 @@
-"""The first screen, and the pieces that viewer.js asks for afterwards.
+"""The first screen, and the pieces that its script asks for afterwards.
 
 A list of steps, like the outline, holds what is loaded and a gap for each stretch that is not. A gap is filled from
 its start, from its end or around one step, and the answer brings the smaller gaps that remain.

@@ -91,7 +91,6 @@ class TraceView:
         return (step for step in steps if not self.blind or is_shown_blind(step.kind, step.origin))
 
     def shown_step(self, step: Step) -> Step:
-        # Escape codes go first: one inside a name would hide it from the mask.
         tool = step.tool and replace(
             step.tool,
             subject=printable(step.tool.subject),
