@@ -1,5 +1,8 @@
 """How `qa` reports down what it has measured. Reports can lead to proposals, and never change a tier."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
@@ -8,21 +11,33 @@ from compliance import audit
 from core import mail
 from experts.access import lock_expert
 from experts.models import ExamResult, Expert, Quality
+from experts.records import Place
 from experts.services.admission import record_move
 from experts.services.proposals import review_tiers
 
 
+class Totals(NamedTuple):
+    """An expert's record in a stack, over all time and all projects."""
+
+    accepted: int = 0  # judgments that still count
+    right: int = 0  # of those checked, how many held up
+    checked: int = 0  # judgments whose quality is known, as gold or by a spot check
+
+
 @transaction.atomic
 def report_quality(*, expert_id: int, stack_id: int, accepted: int, right: int, checked: int) -> None:
-    """Replace the expert's totals in a stack, which run over all time and all projects. Safe to repeat.
-
-    `accepted` counts their judgments of real work that still count. `checked` counts those whose quality is known,
-    as gold or by a spot check, and `right` is how many of those held up.
-    """
     lock_expert(expert_id)
     totals = {"accepted": accepted, "right": right, "checked": checked, "measured_at": timezone.now()}
     Quality.objects.update_or_create(expert_id=expert_id, stack_id=stack_id, defaults=totals)
     review_tiers([expert_id])
+
+
+def report_totals(totals: Mapping[Place, Totals]) -> None:
+    """Replace everyone's totals. Only those that changed are written, each in a short transaction of its own."""
+    known = {row[:2]: Totals(*row[2:]) for row in Quality.objects.values_list("expert", "stack", *Totals._fields)}
+    for place in sorted({*totals, *known}):
+        if (new := totals.get(place, Totals())) != known.get(place):
+            report_quality(expert_id=place[0], stack_id=place[1], **new._asdict())
 
 
 @transaction.atomic

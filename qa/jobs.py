@@ -3,5 +3,6 @@
 import qa.check_jobs
 import qa.exams.jobs
 import qa.gate.running
+import qa.track_records
 import qa.verdicts.comparison
 import qa.verdicts.jobs  # noqa: F401

@@ -10,6 +10,7 @@ from experts.models import Expert, Stack
 from experts.services import admission, appeals, profiles, proposals
 from experts.services.policy import update_policy
 from jurybox.demo.world import CLICKER, SIMULATED, Demo, address_of
+from qa.track_records import report_track_records
 
 Status = Expert.Status
 # Experts in no study's pool: name, years of experience, hours a week and tiers.
@@ -70,6 +71,7 @@ def _add_reserve(demo: Demo, stacks: dict[str, Stack]) -> None:
 
 
 def add_people(demo: Demo) -> None:
+    report_track_records()
     stacks = {stack.name: stack for stack in Stack.objects.all()}
     _add_reserve(demo, stacks)
     _add_applicants(demo, stacks)

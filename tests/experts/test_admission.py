@@ -233,7 +233,8 @@ def test_an_applicant_sees_no_client_data_even_from_a_pool(manager, status):
         assert round.project.client.name not in page.text
     assert browser.get(reverse("propose", args=[round.pk])).status_code == 404
     assert browser.get(reverse("admin:experts_expert_changelist"), follow=True).status_code == 404
-    assert "Hushed" not in api_for(expert.user).post("/api/v1/claims/").text
+    claim = api_for(expert.user).post(reverse("api_claim"), {}, content_type="application/json")
+    assert claim.json()["assignment"] is None
     assert claim_seat(actor=expert.user) is None
 
 
