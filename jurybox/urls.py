@@ -20,6 +20,7 @@ api = [
     path("", include("tasks.run_api")),
     path("", include("scoring.api")),
     path("", include("analytics.api")),
+    path("", include("releases.api")),
 ]
 
 # Each app spells out its own addresses under /expert/, /admin/ and /portal/.

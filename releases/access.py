@@ -19,12 +19,21 @@ def may_download(user: User, project_id: int) -> bool:
     return visible_projects(user, *DOWNLOADERS).filter(pk=project_id).exists()
 
 
+def _releases(condition: Q) -> QuerySet[Release]:
+    later = Release.objects.filter(status__in=Release.DELIVERED, supersedes=OuterRef("pk"))
+    releases = Release.objects.filter(condition).annotate(is_superseded=Exists(later))
+    return releases.select_related("round__study", "project", "archive__key")
+
+
 def delivered_releases(user: User, *roles: Role) -> QuerySet[Release]:
     """Those that reached the client, the withdrawn ones among them."""
-    later = Release.objects.filter(Q(status__in=Release.DELIVERED), supersedes=OuterRef("pk"))
-    releases = Release.objects.filter(project__in=visible_projects(user, *roles or READERS))
-    releases = releases.filter(status__in=Release.DELIVERED).annotate(is_superseded=Exists(later))
-    return releases.select_related("round__study", "project", "archive__key")
+    return _releases(Q(project__in=visible_projects(user, *roles or READERS), status__in=Release.DELIVERED))
+
+
+def visible_releases(user: User) -> QuerySet[Release]:
+    """Staff also see those that are on their way, or that never left."""
+    as_client = Q(project__in=visible_projects(user, Role.CLIENT), status__in=Release.DELIVERED)
+    return _releases(as_client | Q(project__in=visible_projects(user, *STAFF_ROLES)))
 
 
 def access_delivered(user: User, release_id: int, *roles: Role) -> Release:

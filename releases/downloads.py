@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from django.db.models import Model
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from compliance import audit
 from compliance.models import User
 from core.errors import RuleError
+from core.middleware import error_body
 from releases.access import DOWNLOADERS, access_delivered
 from releases.models import Archive, Bundle, Release
 
@@ -36,7 +36,8 @@ def send(
     tag = f'"{stored.sha256}"'
     part = _asked_range(request, stored.size) if request.headers.get("If-Range", tag) == tag else None
     if part is not None and not part:
-        return HttpResponse(status=416, headers={"Content-Range": f"bytes */{stored.size}"})
+        refusal = RuleError(f"The file has only {stored.size:,} bytes.", code="range")
+        return JsonResponse(error_body(refusal), status=416, headers={"Content-Range": f"bytes */{stored.size}"})
     sent = part or range(stored.size)
     headers = {
         "Accept-Ranges": "bytes",
@@ -58,8 +59,8 @@ def send(
     return StreamingHttpResponse(_Part(file, sent), status=status, headers=headers)
 
 
-def open_stored(stored: Model) -> IO[bytes]:
-    file = stored.file  # type: ignore[attr-defined]
+def open_stored(stored: Archive | Bundle) -> IO[bytes]:
+    file = stored.file
     try:
         return file.storage.open(file.name, "rb")
     except FileNotFoundError:

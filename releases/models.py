@@ -1,7 +1,9 @@
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
+from django.utils.text import slugify
 
+from analytics.models import Result
 from compliance.models import Client, Project, User
 from experts.models import Expert
 from qa.models import GateResult
@@ -86,8 +88,18 @@ class Release(models.Model):
         return f"{self.round}, version {self.version}"
 
     @property
+    def name(self) -> str:
+        study = slugify(self.round.study.name)[:80] or f"study-{self.round.study_id}"
+        return f"{study}-round-{self.round.number}-v{self.version}"
+
+    @property
     def is_pending(self) -> bool:
         return self.status in self.PENDING
+
+    @property
+    def public_note(self) -> str:
+        """The build takes experts' names out of it."""
+        return self.archive.manifest["release"]["note"] if self.status in self.DELIVERED else self.note
 
     @property
     def is_published(self) -> bool:
@@ -119,6 +131,7 @@ class Archive(models.Model):
     sha256 = models.CharField(max_length=64)
     key = models.ForeignKey(SigningKey, models.PROTECT, related_name="+")
     manifest = models.JSONField()
+    result = models.ForeignKey(Result, models.PROTECT, related_name="+")  # what its report shows
     published_at = models.DateTimeField(default=timezone.now)
 
     changeable_fields = ()

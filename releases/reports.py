@@ -1,10 +1,14 @@
 """What the printable reports show."""
 
 from datetime import datetime
+from itertools import groupby
 from typing import Any
 
 from django.conf import settings
 
+from analytics.exhibits import round_exhibits, trend_exhibits
+from analytics.models import Result
+from analytics.trends import study_trend
 from compliance.models import Project
 from qa.wording import interval_text
 from releases.models import Release
@@ -32,6 +36,7 @@ _POOL = {"role": "Role", "tier": "Tier", "experience": "Experience"}
 def release_context(quality: Data) -> Data:
     facts = quality["release"]
     return quality | {
+        "exhibits": round_exhibits(quality["results"]),
         "built_at": datetime.fromisoformat(facts["built_at"]),
         "mode": label("mode", quality["method"]["mode"]),
         "mix_tables": _tallies(quality["task_mix"], _MIX, "tasks"),
@@ -70,4 +75,21 @@ def _tallies(tallies: Data, titles: dict[str, str], unit: str) -> list[tuple[str
 
 
 def trend_context(project: Project, quarter: str, releases: list[Release]) -> Data:
-    return {"project": project, "quarter": quarter, "releases": releases, "is_demo": settings.IS_DEMO}
+    """Drawn from the results that these releases hold, whatever has been judged since."""
+    results = Result.objects.filter(pk__in=[release.archive.result_id for release in releases]).defer("judgment_ids")
+    studies = []
+    for study, found in groupby(
+        results.select_related("round__study").order_by("round__study", "round__number"), lambda r: r.round.study
+    ):
+        rounds = list(found)
+        trend = study_trend(rounds) if len(rounds) > 1 else None
+        studies.append(
+            {"study": study, "results": rounds, "trend": trend, "exhibits": trend_exhibits(trend) if trend else []}
+        )
+    return {
+        "project": project,
+        "quarter": quarter,
+        "releases": releases,
+        "studies": studies,
+        "is_demo": settings.IS_DEMO,
+    }

@@ -52,9 +52,14 @@ def _fill(folder: Path) -> dict[str, Any]:
 
 
 def _show(facts: dict[str, Any]) -> None:
+    from jurybox.demo.releasing import release_paths
+
     click.echo("The demo's people, arms and judgments are simulated. Sign in as:\n")
     for role, email in facts["sign_ins"].items():
-        click.echo(f"  {role:<10} {email:<24} {facts['password']}")
+        click.echo(f"  {role:<13} {email:<24} {facts['password']}")
+    click.echo("\nReleases, which `jurybox verify` checks:\n")
+    for path in release_paths():
+        click.echo(f"  {path}")
 
 
 @click.command()

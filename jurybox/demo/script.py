@@ -6,7 +6,7 @@ from django.db import connection
 from django.test import override_settings
 
 from core.outbox import run_due_jobs
-from jurybox.demo import comparison, open_work, trend, workforce
+from jurybox.demo import comparison, open_work, releasing, trend, workforce
 from jurybox.demo.world import Demo, make_world
 
 SEED = 7
@@ -24,6 +24,7 @@ def fill(password: str, seed: int = SEED) -> Demo:
         open_work.open_ranking(demo)
         open_work.open_single(demo, weekly[-1])
         workforce.add_people(demo)
+        releasing.release_rounds(demo, weekly, compared)
         run_due_jobs()
     random.seed()
     return demo

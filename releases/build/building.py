@@ -7,6 +7,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import F, QuerySet
 
+from analytics.results import current_result
 from compliance import audit
 from core.errors import RuleError
 from core.events import publish
@@ -59,7 +60,7 @@ def _begin(release_id: int) -> Release | None:
 
 
 def _file_name(release: Release, attempt: int) -> str:
-    return f"releases/{release.pk}-{attempt}.zip"
+    return f"releases/{release.pk}-{attempt}/{release.name}.zip"
 
 
 def _still_mine(release: Release) -> QuerySet[Release]:
@@ -70,21 +71,28 @@ def _build(release: Release) -> None:
     storage.clear_work_folders(f"release-{release.pk}")
     for attempt in range(1, release.build_attempt + 1):
         default_storage.delete(_file_name(release, attempt))
-    key = keys.current_key()
+    key, result = keys.current_key(), current_result(release.round)
     with storage.work_folder(f"release-{release.pk}") as folder:
         with writing_archive(folder, storage.heartbeat()) as writer:
-            manifest = _write(release, writer, key)
+            manifest = _write(release, writer, key, result.data)
         stored = storage.store(writer.path, _file_name(release, release.build_attempt))
     # The rows were read in many queries. An unchanged digest shows that they are the rows that the gate saw.
     release.round.refresh_from_db()
     signoff.require_same_gate(release)
     _publish(
         release,
-        Archive(release=release, name=manifest["release"]["name"], key=key, manifest=manifest, **asdict(stored)),
+        Archive(
+            release=release,
+            name=manifest["release"]["name"],
+            key=key,
+            manifest=manifest,
+            result=result,
+            **asdict(stored),
+        ),
     )
 
 
-def _write(release: Release, writer: ArchiveWriter, key: SigningKey) -> dict[str, Any]:
+def _write(release: Release, writer: ArchiveWriter, key: SigningKey, results: dict[str, Any]) -> dict[str, Any]:
     private_key, keep_alive = keys.private_half(key), storage.heartbeat()
     people = People(release.round)
     reader = RoundReader(release.round, people)
@@ -97,7 +105,7 @@ def _write(release: Release, writer: ArchiveWriter, key: SigningKey) -> dict[str
             release.tasks.bulk_create(entries)
         keep_alive()
     contents.close()
-    quality = quality_of(release, contents, writer.files, reader.rubric, people.masker())
+    quality = quality_of(release, contents, writer.files, reader.rubric, people.masker()) | {"results": results}
     documents.add_documents(writer, release, quality)
     return writer.sign_and_close({"release": quality["release"], "audit_head": audit_head()}, private_key)
 

@@ -16,7 +16,7 @@ from releases.archive.writer import ArchiveWriter, json_document
 from releases.models import Release
 from releases.reports import release_context
 
-REPORT_STYLES = ("css/tokens.css", "css/components.css", "css/site.css", "css/report.css")
+REPORT_STYLES = ("css/tokens.css", "css/components.css", "css/site.css", "css/results.css", "css/report.css")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|#&~$]")
 
 

@@ -6,7 +6,6 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Count, Q
 from django.utils import timezone
-from django.utils.text import slugify
 
 from qa.gate import report_of
 from releases.archive import metadata
@@ -50,10 +49,9 @@ def quality_of(
 def _facts(release: Release, masker: Masker) -> Data:
     round = release.round
     signatures = [(release.requested_by, release.requested_at), (release.countersigned_by, release.countersigned_at)]
-    study = slugify(round.study.name)[:80] or f"study-{round.study_id}"
     return {
         "id": release.pk,
-        "name": f"{study}-round-{round.number}-v{release.version}",
+        "name": release.name,
         "title": str(release),
         "client": round.project.client.name,
         "project": round.project.name,

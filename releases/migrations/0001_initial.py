@@ -9,6 +9,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ('analytics', '0002_initial'),
         ('compliance', '0001_initial'),
         ('experts', '0001_initial'),
         ('qa', '0001_initial'),
@@ -133,6 +134,7 @@ class Migration(migrations.Migration):
                 ('manifest', models.JSONField()),
                 ('published_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('key', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='releases.signingkey')),
+                ('result', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='analytics.result')),
             ],
         ),
         migrations.AddConstraint(

@@ -10,6 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
+from analytics.access import client_results, visible_alerts
 from compliance.access import acting_user, visible_projects
 from compliance.models import Role
 from core.forms import refusals_shown_on
@@ -40,14 +41,28 @@ def home(request: HttpRequest) -> HttpResponse:
     latest = {
         release.round_id: release for release in delivered_releases(user).filter(round__in=rounds).order_by("version")
     }
+    # What a client sees, also when a manager looks.
+    results = {result.round_id: result for result in client_results(rounds)}
+    alerts = defaultdict(list)
+    for alert in visible_alerts(user).filter(round__in=rounds, shared_at__isnull=False):
+        alerts[alert.project_id].append(alert)
 
     studies: dict[int, dict] = defaultdict(lambda: defaultdict(list))
     for round in rounds:
         live, done = counts.get(round.pk, (0, 0))
         planned = max(live, round.target_tasks) if round.status == Round.Status.OPEN else live
-        line = {"round": round, "settled": done, "planned": planned, "release": latest.get(round.pk)}
+        line = {
+            "round": round,
+            "settled": done,
+            "planned": planned,
+            "release": latest.get(round.pk),
+            "result": results.get(round.pk),
+        }
         studies[round.project_id][round.study].append(line)
-    shown = [{"project": project, "studies": list(studies[project.pk].items())} for project in projects]
+    shown = [
+        {"project": project, "studies": list(studies[project.pk].items()), "alerts": alerts[project.pk]}
+        for project in projects
+    ]
     return render(request, "portal/home.html", {"projects": shown})
 
 

@@ -2,7 +2,7 @@ from qa.models import ClientDispute
 from releases.models import Release, ReleasePolicy, RoundRequest
 from releases.services import bundles, requests, signoff
 from tests.releases.rounds import released, small_round
-from tests.routes.entries import MARKER, Route, Row
+from tests.routes.entries import MARKER, SIGNED_IN, Route, Row
 
 READERS = {"manager", "auditor", "client"}
 DOWNLOADERS = {"manager", "client"}
@@ -50,6 +50,11 @@ ROUTES = {
     "portal_release": Route(READERS, release),
     "portal_report": Route(READERS, release),
     "download_release": Route(DOWNLOADERS, release),
+    "api_releases": Route(SIGNED_IN),
+    "api_release": Route(READERS, release),
+    "api_download_release": Route(DOWNLOADERS, release),
+    "api_countersign_release": Route({"manager"}, release, "post"),
+    "api_withdraw_release": Route({"manager"}, release, "post"),
     "portal_key": Route(READERS, release),
     "portal_tasks": Route(READERS, release),
     "portal_task": Route(READERS, task),
