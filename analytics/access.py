@@ -6,15 +6,14 @@ from django.db.models import F, Max, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from analytics.models import Alert, Result
-from compliance.access import STAFF_ROLES, visible_projects
+from compliance.access import READER_ROLES, STAFF_ROLES, visible_projects
 from compliance.models import Role, User
 from tasks.models import Round, Study
 
-READERS = (*STAFF_ROLES, Role.CLIENT)
 # A reopened round keeps `released_at`, and its clients keep what they were given.
-_FOR_CLIENTS = (
-    Q(round__status=Round.Status.RELEASED) | Q(created_at__lte=F("round__released_at")) | Q(shared_at__isnull=False)
-)
+_RELEASED = Q(round__status=Round.Status.RELEASED) | Q(created_at__lte=F("round__released_at"))
+_NOT_WITHDRAWN = Q(withdrawn_at=None) | Q(withdrawn_at__lt=F("round__released_at"))
+_FOR_CLIENTS = (_RELEASED & _NOT_WITHDRAWN) | Q(shared_at__isnull=False)
 
 
 def holds_role(user: User, project_id: int, *roles: Role) -> bool:
@@ -22,7 +21,7 @@ def holds_role(user: User, project_id: int, *roles: Role) -> bool:
 
 
 def readable_study(user: User, study_id: int) -> Study:
-    studies = Study.objects.filter(project__in=visible_projects(user, *READERS)).select_related("project")
+    studies = Study.objects.filter(project__in=visible_projects(user, *READER_ROLES)).select_related("project")
     return get_object_or_404(studies, pk=study_id)
 
 
@@ -51,4 +50,6 @@ def visible_alerts(user: User) -> QuerySet[Alert]:
 
 def access_alert(user: User, alert_id: int, *roles: Role) -> Alert:
     """For any reader, unless roles are named."""
-    return get_object_or_404(visible_alerts(user), pk=alert_id, project__in=visible_projects(user, *roles or READERS))
+    return get_object_or_404(
+        visible_alerts(user), pk=alert_id, project__in=visible_projects(user, *roles or READER_ROLES)
+    )

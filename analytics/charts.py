@@ -31,7 +31,7 @@ def intervals(rows: Rows, *, title: str, axis: str, domain: list[float], zero: b
     import altair as alt
 
     series = len({row["series"] for row in rows})
-    scale = alt.Scale(domain=domain, nice=False)
+    scale = alt.Scale(domain=domain, nice=False, zero=False)
     base = alt.Chart(alt.Data(values=rows)).encode(y=_labels(alt, rows), color=_tone(alt))
     if series > 1:
         base = base.encode(yOffset=alt.YOffset("series:O", scale=alt.Scale(paddingOuter=0.6)))
@@ -41,7 +41,7 @@ def intervals(rows: Rows, *, title: str, axis: str, domain: list[float], zero: b
         base.mark_point(filled=True, size=70, opacity=1, aria=False).encode(x="estimate:Q"),
     ]
     if zero:
-        layers.insert(0, alt.Chart(alt.Data(values=[{}])).mark_rule(aria=False).encode(x=alt.datum(0)))
+        layers.insert(1, alt.Chart(alt.Data(values=[{}])).mark_rule(aria=False).encode(x=alt.datum(0)))
     height = len({row["place"] for row in rows}) * (16 + 12 * series)
     return alt.layer(*layers).properties(width=WIDTH, height=height, description=title)
 
@@ -83,27 +83,32 @@ def trend(points: Rows, *, title: str, domain: list[float], zero: bool = False) 
         labelFlush=False, labelOverlap=False, labelFontSize=11,
     )  # fmt: skip
     x = alt.X("round:Q", title=None, scale=alt.Scale(domain=[first - 0.5, last + 0.5], nice=False), axis=axis)
-    y = alt.Y("estimate:Q", title=None, scale=alt.Scale(domain=domain, nice=False), axis=alt.Axis(tickCount=5))
+
+    def y(field: str) -> Any:
+        return alt.Y(
+            f"{field}:Q", title=None, scale=alt.Scale(domain=domain, nice=False, zero=False), axis=alt.Axis(tickCount=5)
+        )
 
     def layer(rows: Rows) -> Any:
         return alt.Chart(alt.Data(values=rows)).encode(x=x)
 
     line = layer(points).encode(detail="segment:N")
-    anchor = layer([point | {"estimate": point["anchor"]} for point in points]).encode(y=y, detail="segment:N")
-    breaks = layer([{"round": point["round"] - 0.5, "text": point["break"]} for point in points if point["break"]])
     layers = [
-        line.mark_area(opacity=0.15, aria=False).encode(y="low:Q", y2="high:Q"),
-        line.mark_rule(color=BRAND, opacity=0.5, aria=False).encode(y="low:Q", y2="high:Q"),
-        anchor.mark_line(color=MUTED, strokeDash=[4, 3], strokeWidth=1.5, aria=False),
-        anchor.mark_point(color=MUTED, size=20, filled=True, opacity=1, aria=False),
-        breaks.mark_rule(color=WARN, strokeDash=[2, 3], strokeWidth=1.5, aria=False),
-        breaks.mark_text(color=WARN, fontSize=11, y=-7, aria=False).encode(text="text:N"),
-        line.mark_line(aria=False).encode(y=y),
-        line.mark_point(filled=True, size=40, opacity=1, aria=False).encode(y=y),
-        layer([point for point in points if point["is_alert"]])
-        .mark_point(color=BAD, shape="triangle-down", filled=True, size=170, opacity=1, aria=False)
-        .encode(y=y),
+        line.mark_area(opacity=0.15, aria=False).encode(y=y("low"), y2="high:Q"),
+        line.mark_rule(color=BRAND, opacity=0.5, aria=False).encode(y=y("low"), y2="high:Q"),
     ]
+    if any(point["anchor"] is not None for point in points):
+        anchor = line.encode(y=y("anchor"))
+        layers.append(anchor.mark_line(color=MUTED, strokeDash=[4, 3], strokeWidth=1.5, aria=False))
+        layers.append(anchor.mark_point(color=MUTED, size=20, filled=True, opacity=1, aria=False))
+    if breaks := [{"round": point["round"] - 0.5, "text": point["break"]} for point in points if point["break"]]:
+        layers.append(layer(breaks).mark_rule(color=WARN, strokeDash=[2, 3], strokeWidth=1.5, aria=False))
+        layers.append(layer(breaks).mark_text(color=WARN, fontSize=11, y=-7, aria=False).encode(text="text:N"))
+    layers.append(line.mark_line(aria=False).encode(y=y("estimate")))
+    layers.append(line.mark_point(filled=True, size=40, opacity=1, aria=False).encode(y=y("estimate")))
+    if alerts := [point for point in points if point["is_alert"]]:
+        marks = layer(alerts).mark_point(color=BAD, shape="triangle-down", filled=True, size=170, opacity=1, aria=False)
+        layers.append(marks.encode(y=y("estimate")))
     if zero:
-        layers.insert(0, alt.Chart(alt.Data(values=[{}])).mark_rule(aria=False).encode(y=alt.datum(0)))
+        layers.insert(1, alt.Chart(alt.Data(values=[{}])).mark_rule(aria=False).encode(y=alt.datum(0)))
     return alt.layer(*layers).properties(width=270, height=140, description=title)

@@ -1,3 +1,4 @@
+from analytics.access import client_results
 from analytics.alerts import share_alerts
 from analytics.results import current_result
 from core.events import subscribe
@@ -16,4 +17,5 @@ def tell_clients(round_id: int) -> None:
     round = Round.objects.get(pk=round_id)
     if round.status == Round.Status.RELEASED:
         current_result(round)
-        share_alerts(round, actor=None)
+        if client_results([round]):  # unless the release was withdrawn before this ran
+            share_alerts(round, actor=None)

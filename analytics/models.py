@@ -68,6 +68,7 @@ class Result(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     shared_at = models.DateTimeField(null=True, blank=True)
     shared_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    withdrawn_at = models.DateTimeField(null=True, blank=True)  # a later sharing or release shows it again
 
     def __str__(self) -> str:
         return f"Results of {self.round}"
@@ -153,6 +154,11 @@ class Alert(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("alert", args=[self.pk])
+
+    @property
+    def is_superseded(self) -> bool:
+        """Its round has been reopened since, and is tested again when it closes."""
+        return self.round.closed_at is None or self.round.closed_at > self.raised_at
 
     @property
     def test(self) -> dict:

@@ -11,6 +11,7 @@ from analytics.models import Result, Thresholds
 from analytics.results import facts_of
 from analytics.wording import counted
 from core.errors import RuleError
+from core.validation import refuse_field
 from scoring.default_rubric import DIMENSIONS
 from stats.inputs import StatsError
 from stats.power import Plan, gsb_spread, plan_study, within_expert_correlation
@@ -27,7 +28,7 @@ class Noise:
     spread: float = 1.0  # of one expert's score less the anchor's, on one task
     tie_share: float = 0.3
     correlation: float = 0.16
-    source: str = ""  # the round that it was measured in
+    source: str = ""  # what was measured, and where
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,13 @@ def measured_noise(study: Study) -> Noise:
         if columns:
             values = max(columns, key=np.nanstd)
             correlation = within_expert_correlation(values, facts.experts)
+            measured = "spread" if study.mode == Study.Mode.SINGLE else "share of ties"
+            measured += " and the correlation are" if correlation is not None else " is"
             return Noise(
                 round(float(np.nanstd(values, ddof=1)), 2),
                 round(float((values == 0).sum() / np.isfinite(values).sum()), 2),
                 Noise.correlation if correlation is None else round(correlation, 2),
-                f"round {result.round.number}",
+                f"The {measured} from round {result.round.number}.",
             )
     return Noise()
 
@@ -80,6 +83,10 @@ def advise(
         level = 0.05 / (PAIRS_OF_THREE if mode == Study.Mode.RANKING else 1)
         goal = f"detect a GSB score of {change:g} between two arms"
         basis = f"a two-sided level of {level:.2g}, {noise.tie_share:.0%} ties"
+    if not is_single and change >= 1 - noise.tie_share:
+        raise refuse_field(
+            "change", f"With {noise.tie_share:.0%} ties, a GSB score is at most {1 - noise.tie_share:g}. Plan for less."
+        )
     try:
         spread = noise.spread if is_single else gsb_spread(change, noise.tie_share)
         plans = {

@@ -11,7 +11,7 @@ from django.http import Http404
 from django.utils import timezone
 
 from analytics import alerts
-from analytics.access import holds_role, latest_results, visible_results
+from analytics.access import client_results, holds_role, latest_results, visible_results
 from analytics.cuts import Cut
 from analytics.design import METHOD_VERSION, SEED, Data, design_of, thresholds_of
 from analytics.models import Look, Result, Series
@@ -150,7 +150,7 @@ def share_results(*, actor: User, round_id: int) -> Result:
     """Let the project's clients see the figures as they stand now, and the round's alerts, marked as provisional."""
     round = access_round(actor, round_id, lock=True)
     if round.status == Round.Status.RELEASED:
-        raise RuleError("This round is released, so its clients already see its results.")
+        raise RuleError("This round is released, so it has no provisional results to share.")
     result = current_result(round, actor=actor)
     if not result.judgment_ids:
         raise RuleError("This round has no judgments yet, so there is nothing to share.")
@@ -168,9 +168,16 @@ def stop_sharing(*, actor: User, round_id: int) -> None:
     round = access_round(actor, round_id, lock=True)
     if round.results.exclude(shared_at=None).update(shared_at=None, shared_by=None):
         audit.record("results.unshared", actor=actor, target=round)
-    if round.status != Round.Status.RELEASED:
-        provisional = round.alerts.filter(raised_at__gt=round.released_at) if round.released_at else round.alerts.all()
-        provisional.update(shared_at=None)
+    if not client_results([round]):
+        round.alerts.update(shared_at=None)
+    elif round.status != Round.Status.RELEASED:
+        round.alerts.filter(raised_at__gt=round.released_at).update(shared_at=None)
+
+
+def withdraw_results(round: Round) -> None:
+    """For `releases`, when it withdraws a round's latest release: clients lose its results, evidence and alerts."""
+    round.results.update(withdrawn_at=timezone.now(), shared_at=None, shared_by=None)
+    round.alerts.update(shared_at=None)
 
 
 @transaction.atomic

@@ -130,6 +130,7 @@ def _conclusion(trend: Data) -> str:
     count = max((line["change"]["n"] for line in lines), default=0)
     if count < 3:
         return f"A trend needs three comparable rounds, and there {'is' if count == 1 else 'are'} {count} so far."
+    lines = [line for line in lines if line["change"]["n"]]  # such as the owner's dimension, without owners
     subject = {"gsb": "the GSB score", "ranking": "strength"}.get(trend["mode"], "the score")
     subject += " against the anchor" * has_gaps
     found = {way: [line["name"] for line in lines if line["direction"] == way] for way in DIRECTIONS}

@@ -1,25 +1,29 @@
 """A page of tasks with what their experts wrote. It takes a fixed number of queries, and names no expert."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from uuid import UUID
 
 from django.db.models import Q
 
 from analytics.design import Data, arm_names
 from analytics.evidence.question import Question, RankedTask
-from analytics.names import Mask, name_mask
+from analytics.names import people_of
 from scoring.form import OVERALL
 from scoring.models import Judgment, Preference, RunAnswer, Score, StepLabel
 from tasks.models import Run, SeatRole, Task
+from traces.blinding.people import without_names
 from traces.bundles import unpack
 from traces.formats.model import Step
 from traces.models import StepBundle
 from traces.viewer.text import printable
 
 MOST_STEPS = 3  # for one expert on one run
-SHOWN_CHARACTERS = 600
+STEP_CHARACTERS, PROMPT_CHARACTERS = 600, 3000
+
+Mask = Callable[[str], str]
 
 
 @dataclass
@@ -93,7 +97,8 @@ class _Answers:
 
 
 def task_sheets(design: Data, question: Question, ranked: Sequence[RankedTask]) -> list[TaskSheet]:
-    names, order, mask = arm_names(design), question.arms(design), name_mask(design["round"]["id"])
+    names, order, people = arm_names(design), question.arms(design), people_of(design["round"]["id"])
+    mask, mask_code = partial(without_names, people=people), partial(without_names, people=people, is_prose=False)
     shown = Task.objects.exclude(station=Task.Station.WITHDRAWN).select_related("stack")
     tasks = shown.defer(*set(Task.HEAVY_FIELDS) - {"prompt"}).in_bulk([entry.task_id for entry in ranked])
     judgment_ids = [pk for entry in ranked for pk in entry.judgment_ids]
@@ -115,32 +120,35 @@ def task_sheets(design: Data, question: Question, ranked: Sequence[RankedTask]) 
             )
             for pk in entry.judgment_ids
         ]
-        return TaskSheet(task, question.reading(entry.value), mask(task.title), _excerpt(task.prompt, mask), parts)
+        return TaskSheet(
+            task, question.reading(entry.value), mask(task.title), _excerpt(task.prompt, mask, PROMPT_CHARACTERS), parts
+        )
 
     sheets = [sheet(entry) for entry in ranked]
-    _fill_steps([run for sheet in sheets for judgment in sheet.judgments for run in judgment.runs], mask)
+    _fill_steps([run for sheet in sheets for judgment in sheet.judgments for run in judgment.runs], mask, mask_code)
     return sheets
 
 
-def _excerpt(text: str, mask: Mask, *, from_end: bool = False) -> str:
+def _excerpt(text: str, mask: Mask, most: int = STEP_CHARACTERS, *, from_end: bool = False) -> str:
     """Masked before it is cut, since half a name would escape the mask."""
-    window = 2 * SHOWN_CHARACTERS
+    window = 2 * most
     masked = mask(printable(text[-window:] if from_end else text[:window])).strip()
-    if len(text) <= window and len(masked) <= SHOWN_CHARACTERS:
+    if len(text) <= window and len(masked) <= most:
         return masked
-    return f"…{masked[-SHOWN_CHARACTERS:]}" if from_end else f"{masked[:SHOWN_CHARACTERS]}…"
+    return f"…{masked[-most:]}" if from_end else f"{masked[:most]}…"
 
 
-def _describe(cited: CitedStep, step: Step, mask: Mask) -> None:
+def _describe(cited: CitedStep, step: Step, mask: Mask, mask_code: Mask) -> None:
     if tool := step.tool:
-        cited.subject = _excerpt(tool.subject or tool.name, mask)
+        cited.subject = _excerpt(tool.subject or tool.name, mask_code)
         # A command's outcome is at the end of its output.
-        cited.body = _excerpt(tool.diff, mask) or _excerpt(tool.output or "", mask, from_end=True)
+        cited.body = _excerpt(tool.diff, mask_code) or _excerpt(tool.output or "", mask_code, from_end=True)
     else:
-        cited.subject, cited.body = step.kind.capitalize(), _excerpt(step.text, mask)
+        cited.body = _excerpt(step.text, mask)
+        cited.subject = f"{step.kind.capitalize()}: {cited.body}"
 
 
-def _fill_steps(runs: list[RunPart], mask: Mask) -> None:
+def _fill_steps(runs: list[RunPart], mask: Mask, mask_code: Mask) -> None:
     wanted: dict[tuple[UUID | None, int], list[CitedStep]] = defaultdict(list)
     for run in runs:
         for cited in run.steps:
@@ -152,4 +160,4 @@ def _fill_steps(runs: list[RunPart], mask: Mask) -> None:
     for trace, data in StepBundle.objects.filter(pk__in=needed).values_list("trace", "data").iterator(20):
         for step in unpack(data):
             for cited in wanted.get((trace, step.number), []):
-                _describe(cited, step, mask)
+                _describe(cited, step, mask, mask_code)

@@ -115,10 +115,9 @@ def _standings(board: Data, names: dict[int, str], link: Link) -> Exhibit:
             axis="Strength",
             domain=span(marks, around=(-0.5, 0.5)),
             zero=True,
-            style="+~f",
         )
     ]
-    return Exhibit("board", "Board", note, [*columns, "Wins", "Ties", "Losses", "Experts"], rows, panels)
+    return Exhibit("standings", "Standings", note, [*columns, "Wins", "Ties", "Losses", "Experts"], rows, panels)
 
 
 def _head_to_head(board: Data, names: dict[int, str], link: Link) -> Exhibit:

@@ -54,7 +54,7 @@ def figure(interval: Data | None, style: str = PLAIN, *, link: str = "", unit: s
         words = f"{known[0][0]} {shown(known[0][1], style)}" if known else "–"
         return Cell(words, interval, detail, link=link if interval["n"] else "", is_number=True)
     if unit and interval["n"] > 1:
-        detail += f", {counted(interval['n'], unit)}"
+        detail += f"\n{counted(interval['n'], unit)}"
     return Cell(shown(interval["estimate"], style), interval, detail, link=link, is_number=True)
 
 

@@ -58,8 +58,8 @@ def _promise(test: Data) -> str:
     return (
         f"Tested once, when the round closed: look {test['look']} of {test['planned_rounds']}, at a one-sided level of "
         f"{test['level']:.2g} for each row. That holds the chance of any false alert over "
-        f"{counted(test['planned_rounds'], 'round')} to {test['false_alert_percent']:g}%. A watch would pass for a "
-        "drop only without that correction. The smallest detectable drop is the one found four times in five."
+        f"{counted(test['planned_rounds'], 'round')} to {test['false_alert_percent']:g}%. Watch marks a drop that "
+        "is clear only without that correction. The smallest detectable drop is the one found four times in five."
     )
 
 
@@ -91,5 +91,5 @@ def regression(data: Data) -> Exhibit:
     note += _promise(test) if is_tested else "These describe the judgments, and are no test for a regression."
     more = ["p", "Smallest detectable drop", "Outcome"] if is_tested else ["Tasks", "p (Holm)"]
     domain = span(marks, around=(-0.5, 0.5))
-    panels = interval_panels(marks, title=title, axis="Change in points", domain=domain, zero=True, style="+~f")
+    panels = interval_panels(marks, title=title, axis="Change in points", domain=domain, zero=True)
     return Exhibit("regression", title, note, ["Dimension", "Change", "Experts", *more], rows, panels)

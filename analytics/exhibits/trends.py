@@ -25,10 +25,13 @@ def _direction(line: Data) -> Cell:
     return text(DIRECTIONS[line["direction"]].capitalize(), tone=TONES[line["direction"]])
 
 
+def _has_any(line: Data, part: str) -> bool:
+    return any(point[part]["estimate"] is not None for point in line["points"])
+
+
 def _panels(kind: str, lines: list[Data], versions: dict[int, str]) -> list[Panel]:
     points = [point for line in lines for point in line["points"]]
-    figures = [point[part] for point in points for part in ("figure", "anchor") if point.get(part)]
-    if all(part["estimate"] is None for part in figures):
+    if not any(_has_any(line, "figure") for line in lines):
         return []
     anchors = [part["estimate"] for point in points if (part := point.get("anchor")) and part["estimate"] is not None]
     domain = span([point["figure"] for point in points], around=anchors if kind == "scores" else (-0.5, 0.5), step=0.5)
@@ -45,7 +48,7 @@ def _panels(kind: str, lines: list[Data], versions: dict[int, str]) -> list[Pane
         draw = partial(charts.trend, drawn, title=title, domain=domain, zero=kind != "scores")
         return Panel(draw, line["name"], _direction(line) if line["change"]["n"] > 2 else None)
 
-    return [panel(line) for line in lines]
+    return [panel(line) for line in lines if _has_any(line, "figure")]
 
 
 def _by_round(kind: str, trend: Data) -> Exhibit:
@@ -58,7 +61,8 @@ def _by_round(kind: str, trend: Data) -> Exhibit:
         other = {"gaps": {"against": last["id"]}, "gsb": {"versus": last["id"]}}.get(kind, {})
         parts = {"figure": first["arm_name"]}
         if kind == "scores":
-            parts["adjusted"] = f"{first['arm_name']}, adjusted for severity"
+            if any(_has_any(line, "adjusted") for line in lines):
+                parts["adjusted"] = f"{first['arm_name']}, adjusted for severity"
             parts |= {"anchor": f"{last['name']} (anchor)"} if first["anchor"] else {}
         elif kind == "strengths":
             parts["figure"] = ", ".join(arm["name"] for arm in round["arms"])
@@ -127,7 +131,8 @@ def _failures(place: int, history: Data) -> Exhibit:
     ]
     note = (
         "The share of each version's runs in which an expert marked that failure. New, fixed and came back compare a "
-        "version with the one before. A question mark means that chance could explain it."
+        "version with the one before. A question mark means that chance could explain it. Versions meet different "
+        "tasks, so a harder round can bring a failure back too."
     )
     columns = ["Failure", *(version["name"] for version in versions)]
     return Exhibit(f"failure-history-{place}", "Failures across versions", note, columns, rows)

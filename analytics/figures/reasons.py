@@ -7,10 +7,11 @@ import numpy as np
 from analytics.design import Data
 from analytics.facts import Criterion, Facts
 from analytics.figures.plain import plain
-from analytics.names import name_mask
+from analytics.names import people_of
 from scoring.models import StepLabel
 from stats.intervals import wilson
 from stats.means import expert_share
+from traces.blinding.people import without_names
 
 MAX_CRITERIA = 100
 
@@ -21,7 +22,7 @@ def criteria_figures(design: Data, facts: Facts) -> Data:
     for index, criteria in enumerate(facts.criteria):
         for criterion in criteria:
             given[criterion.key].append((index, criterion))
-    arms, mask = [arm["id"] for arm in design["arms"]], name_mask(design["round"]["id"]) if given else str
+    arms, people = [arm["id"] for arm in design["arms"]], people_of(design["round"]["id"]) if given else []
 
     def misses(key: str) -> int:
         return len({facts.tasks[index] for index, criterion in given[key] if criterion.met.get(arms[0]) is False})
@@ -38,7 +39,7 @@ def criteria_figures(design: Data, facts: Facts) -> Data:
         }
 
     def wording(key: str) -> str:
-        return mask(Counter(criterion.text for _, criterion in given[key]).most_common(1)[0][0])
+        return without_names(Counter(criterion.text for _, criterion in given[key]).most_common(1)[0][0], people)
 
     listed = sorted(given, key=lambda key: (-misses(key), -len(given[key]), key))[:MAX_CRITERIA]
     return {

@@ -44,7 +44,6 @@ def alert(request: HttpRequest, alert_id: int) -> HttpResponse:
         crumbs=[*reader.crumbs(round.study), (f"Round {round.number}", reverse("round_results", args=[round.pk]))],
         alert=alert,
         form=form,
-        is_superseded=result.data["regression"] != alert.look.data,
         is_provisional=result.is_provisional,
         sheets=task_sheets(result.data, question, worst),
         task_count=len(ranked),

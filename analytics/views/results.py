@@ -10,13 +10,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from analytics import board, results
-from analytics.access import READERS, client_results, readable_study, visible_alerts, visible_results
+from analytics.access import client_results, readable_study, visible_alerts, visible_results
+from analytics.design import dimension_names
 from analytics.evidence import parse_question, ranked_tasks, task_sheets
 from analytics.exhibits import board_exhibits, round_exhibits, trend_exhibits
 from analytics.trends import study_trend
 from analytics.views.layout import Reader
 from compliance import audit
-from compliance.access import access_project, acting_user
+from compliance.access import READER_ROLES, access_project, acting_user
 from tasks.access import access_round
 from tasks.models import Round
 
@@ -27,7 +28,7 @@ MOST_ALERTS = 10
 @require_safe
 def project_board(request: HttpRequest, project_id: int) -> HttpResponse:
     user = acting_user(request)
-    reader = Reader.of(request, access_project(user, project_id, *READERS))
+    reader = Reader.of(request, access_project(user, project_id, *READER_ROLES))
     found = visible_results(user, reader.project.rounds.all())
     data = board.project_board(found, reader.cut)
     latest = {result.round.study_id: result for result in found}
@@ -75,9 +76,10 @@ def study_results(request: HttpRequest, study_id: int) -> HttpResponse:
 @require_safe
 def round_results(request: HttpRequest, round_id: int) -> HttpResponse:
     user = acting_user(request)
-    round = access_round(user, round_id, *READERS)
+    round = access_round(user, round_id, *READER_ROLES)
     reader, result = Reader.of(request, round.project), results.shown_result(user, round)
-    data = result and results.cut_data(result, reader.cut)
+    data = results.cut_data(result, reader.cut) if result else None
+    names = dimension_names(data) if data else {}
     return reader.exhibits_page(
         "analytics/round.html",
         str(round),
@@ -90,7 +92,7 @@ def round_results(request: HttpRequest, round_id: int) -> HttpResponse:
         data=data,
         is_stale=reader.is_staff and result and result.pk and results.is_stale(result),
         clients_see=next(iter(client_results([round])), None) if reader.is_staff else None,
-        alerts=visible_alerts(user).filter(round=round)[:MOST_ALERTS],
+        alerts=[(alert, names.get(alert.dimension)) for alert in visible_alerts(user).filter(round=round)],
     )
 
 
@@ -112,7 +114,7 @@ def change_results(request: HttpRequest, round_id: int) -> HttpResponse:
 @require_safe
 def round_evidence(request: HttpRequest, round_id: int) -> HttpResponse:
     user = acting_user(request)
-    round = access_round(user, round_id, *READERS)
+    round = access_round(user, round_id, *READER_ROLES)
     reader, result = Reader.of(request, round.project), results.shown_result(user, round)
     if result is None:
         raise Http404

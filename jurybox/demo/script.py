@@ -19,9 +19,10 @@ def fill(password: str, seed: int = SEED) -> Demo:
     with override_settings(PASSWORD_HASHERS=["jurybox.demo.world.QuickHasher"]):
         demo = make_world(seed, password)
         weekly = trend.run_trend_study(demo)
+        trend.share_with_client(demo, weekly)
         compared, strengths = comparison.run_comparison(demo)
         open_work.open_comparison(demo, compared.study, strengths)
-        open_work.open_ranking(demo)
+        trend.share_with_client(demo, [open_work.open_ranking(demo)])
         open_work.open_single(demo, weekly[-1])
         workforce.add_people(demo)
         releasing.release_rounds(demo, weekly, compared)

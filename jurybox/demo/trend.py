@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from analytics.results import share_results
 from core.outbox import run_due_jobs
 from jurybox.demo import line
 from jurybox.demo.simulation import strength
@@ -21,12 +22,15 @@ class Version:
     hardness: float = 0  # of its round's tasks
 
 
+DROPPED_IN = "error_repair"
+HARDER = Version("1.3", strength(3.6), hardness=0.9)
+DROPPED = Version("1.5", strength(3.7) | {DROPPED_IN: 1.9})
 VERSIONS = [
     Version("1.1", strength(3.4)),
     Version("1.2", strength(3.5)),
-    Version("1.3", strength(3.6), hardness=0.9),
+    HARDER,
     Version("1.4", strength(3.7)),
-    Version("1.5", strength(3.7, error_repair=1.9)),
+    DROPPED,
     Version("1.6", strength(3.9)),
 ]
 
@@ -52,3 +56,9 @@ def run_trend_study(demo: Demo) -> list[Round]:
         closed.append(closing.close_round(actor=demo.manager, round_id=round.pk))
         run_due_jobs()
     return closed
+
+
+def share_with_client(demo: Demo, rounds: list[Round]) -> None:
+    """So that the client has a trend, an alert and a board to read before these rounds are released."""
+    for round in rounds:
+        share_results(actor=demo.manager, round_id=round.pk)

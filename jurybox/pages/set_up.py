@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from analytics.forms import PlanForm
 from compliance.access import acting_user, require_manager, visible_clients, visible_projects
 from compliance.models import Role, Sensitivity
 from core.admin import admin_page
@@ -101,6 +102,7 @@ def set_up(request: HttpRequest) -> HttpResponse:
         project=project,
         study=study,
         round=round,
+        plan=PlanForm(data),
         arms=[*zip(ARM_TITLES, candidates, strict=True), ("Anchor (optional)", anchor)],
         clients=visible_clients(user, Role.MANAGER),
         projects=visible_projects(user, Role.MANAGER),

@@ -1,76 +1,18 @@
 """Takes experts' names out of what leaves."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 from releases.archive.tables import TASK_TABLES, Rows
+from traces.blinding.people import Person, without_names
 from traces.formats.model import Step, Trace
 
-MASK = "[expert]"
-
-_GAP = r"(?:[-_.+ ]|, |%20)?"
-# Edges that also hold in scripts without spaces, and after an escaped line break.
-_START, _END = r"(?:(?<![A-Za-z])|(?<=\\[nrt]))", r"(?![A-Za-z])"
-_SHORTEST_PART = 3
 _WRITTEN = [
     (table.name, name, table.columns[name] == "prose")
     for table in TASK_TABLES
     for name in table.columns_of("prose", "code")
 ]
-
-
-def _unaccented(text: str) -> str:
-    return "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
-
-
-class Person:
-    """The full name and e-mail address are masked everywhere.
-
-    A given or family name alone is masked only in prose and with its capital: in code, Page and Long are rarely people.
-    """
-
-    def __init__(self, name: str, email: str) -> None:
-        spellings = (re.findall(r"[^\s,._+-]+", text) for text in (name, _unaccented(name)))
-        self._names = [words for words in spellings if words]
-        self._email = email
-        mailbox = re.findall(r"[^._+-]+", email.partition("@")[0])
-        self._handles = [mailbox] if len(mailbox) > 1 else []
-        words = {word.lower() for spelling in self._names for word in spelling}
-        self._cues = {email.lower(), *(max(handle, key=len) for handle in self._handles)}
-        self._cues |= {word for word in words if len(word) >= _SHORTEST_PART} or words
-
-    def may_be_in(self, lowered: str) -> bool:
-        return any(cue in lowered for cue in self._cues)
-
-    @cached_property
-    def _whole(self) -> re.Pattern[str]:
-        forms = list(self._handles)
-        for words in self._names:
-            if len(words) > 1:
-                forms += [words, [words[0], words[-1]], [words[-1], *words[:-1]], [words[-1], words[0]]]
-            elif not words[0].isascii():
-                forms.append(words)
-        sources = [re.escape(self._email), *(_GAP.join(map(re.escape, words)) for words in forms)]
-        return re.compile(f"{_START}(?:{'|'.join(sorted(set(sources), key=_longest_first))}){_END}", re.I)
-
-    @cached_property
-    def _part(self) -> re.Pattern[str]:
-        parts = {word[0].upper() + word[1:] for words in self._names for word in words if len(word) >= _SHORTEST_PART}
-        return re.compile(f"{_START}(?:{'|'.join(sorted(map(re.escape, parts), key=_longest_first)) or '(?!)'}){_END}")
-
-    def without_whole_name(self, text: str) -> str:
-        return self._whole.sub(MASK, text)
-
-    def without_parts(self, text: str) -> str:
-        return self._part.sub(MASK, text)
-
-
-def _longest_first(source: str) -> tuple[int, str]:
-    return -len(source), source
 
 
 class Masker:
@@ -84,13 +26,7 @@ class Masker:
         return Masker(present) if present else None
 
     def text(self, text: str, *, is_prose: bool = True) -> str:
-        lowered = text.lower()
-        present = [person for person in self._people if person.may_be_in(lowered)]
-        for person in present:
-            text = person.without_whole_name(text)
-        for person in present if is_prose else ():
-            text = person.without_parts(text)
-        return text
+        return without_names(text, self._people, is_prose=is_prose)
 
     def mask_rows(self, rows: Rows) -> None:
         cells = [(row, name, is_prose) for table, name, is_prose in _WRITTEN for row in rows[table] if row[name]]

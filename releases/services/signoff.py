@@ -9,6 +9,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
+from analytics.results import withdraw_results
 from compliance import audit
 from compliance.access import access_project, project_members
 from compliance.models import Role, User
@@ -129,6 +130,8 @@ def withdraw_release(*, actor: User, release_id: int, reason: str) -> None:
     if not release.is_published:
         raise RuleError("Only a published release can be withdrawn.")
     end_release(release, Status.WITHDRAWN, actor=actor, reason=require_reason(reason))
+    if not release.round.releases.filter(status=Status.PUBLISHED, version__gt=release.version).exists():
+        withdraw_results(release.round)
     publish("release.withdrawn", release_id=release.pk, round_id=release.round_id, project_id=release.project_id)
     tell_client(release, "A release was withdrawn", f"{release} was withdrawn. The portal says why.")
 
