@@ -17,6 +17,7 @@ from core.errors import RuleError
 from core.tables import Column, Row, open_table, parse_integer, quoted
 from experts.models import Expert, Stack
 from experts.services.invitations import Invitee, invite_experts
+from experts.stacks import stack_spellings
 
 MAX_PEOPLE = 2000
 
@@ -120,12 +121,6 @@ def _name(row: Row) -> str:
     return name
 
 
-def _spellings(stacks: Sequence[str]) -> dict[str, str]:
-    """A stack such as "Java and Kotlin" also goes by either half."""
-    halves = {half.casefold(): name for name in stacks for half in name.split(" and ")}
-    return halves | {name.casefold(): name for name in stacks}
-
-
 def _stacks(row: Row, spellings: dict[str, str]) -> list[str]:
     cell = row.raw("stacks")
     text = ",".join(map(str, cell)) if isinstance(cell, list) else _text(row, "stacks", 2000)
@@ -196,7 +191,7 @@ def _person(row: Row, spellings: dict[str, str], errors: list[str]) -> Person | 
 
 def read_roster(source: str | os.PathLike[str] | IO[bytes]) -> Roster:
     """A file that is no table is refused. Problems in its rows are listed in the result."""
-    roster, spellings = Roster(), _spellings(list(Stack.objects.values_list("name", flat=True)))
+    roster, spellings = Roster(), stack_spellings(list(Stack.objects.values_list("name", flat=True)))
     people: dict[str, tuple[int, Person]] = {}
     with open_table(source, COLUMNS, max_bytes=settings.MAX_TABLE_BYTES, max_rows=MAX_PEOPLE) as table:
         roster.ignored = list(table.other_columns.values())

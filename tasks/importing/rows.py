@@ -13,6 +13,7 @@ from compliance.models import User
 from core.errors import RuleError
 from core.tables import Column, Row, cell_text, header_key, quoted
 from experts.models import LEVELS, Stack
+from experts.stacks import stack_spellings
 from tasks.importing.archive import Archive
 from tasks.models import Category, Round, Run, Task
 from tasks.services.intake import TEXT_FIELDS, cleaned, require_arms_of, storable
@@ -65,10 +66,6 @@ def _spellings(choices: type[models.TextChoices]) -> dict[str, str]:
     return {header_key(spelling): value for value, label in choices.choices for spelling in (value, str(label))}
 
 
-def _stack_key(name: str) -> str:
-    return "".join(name.casefold().split())  # punctuation stays, to tell C from C++ and C#
-
-
 CATEGORIES = _spellings(Category) | {"bug": Category.BUG_FIX, "docs": Category.DOCUMENTATION, "test": Category.TESTS}
 RIGHTS = _spellings(Task.Rights)
 OUTCOMES = {key: value for key, value in _spellings(Run.Outcome).items() if value != Run.Outcome.INFRASTRUCTURE_FAILED}
@@ -94,7 +91,8 @@ class RowReader:
     ) -> None:
         self.actor, self.round, self.archive, self.scratch = actor, round, archive, scratch / "member"
         self.stack, self.difficulty = stack, difficulty
-        self.stacks = {_stack_key(stack.name): stack for stack in Stack.objects.all()}
+        self.stacks = {stack.name: stack for stack in Stack.objects.all()}
+        self.stack_spellings = stack_spellings(self.stacks)
         self.pins = list(round.pinned_arms.select_related("arm"))
         self.anchored_by_arms: dict[tuple[int, ...], bool] = {}
 
@@ -154,7 +152,8 @@ class RowReader:
 
     def _stack(self, row: Row) -> Stack:
         name = row.text("stack")
-        if stack := self.stacks.get(_stack_key(name)) if name else self.stack:
+        spelled = self.stack_spellings.get(" ".join(name.casefold().split()), "")
+        if stack := self.stacks.get(spelled) if name else self.stack:
             return stack
         known = ", ".join(stack.name for stack in list(self.stacks.values())[:30])
         cause = f"{quoted(name)} is not a stack. Add it, or use one of: {known}"

@@ -1,7 +1,10 @@
-from tests.routes.entries import EVERYONE, SIGNED_IN, STAFF, Route
+from tests.routes.entries import EVERYONE, EXPERTS, MANAGERS, SIGNED_IN, STAFF, Route
 
 ROUTES = {
     "home": Route(SIGNED_IN),
+    "expert_home": Route(EXPERTS),
+    "set_up": Route(MANAGERS),
+    "round_board": Route({"manager", "auditor"}, lambda w: [w.round.pk]),
     "api_schema": Route(EVERYONE),
     "api_docs": Route(EVERYONE),
     "admin:index": Route(STAFF),
