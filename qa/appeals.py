@@ -14,7 +14,7 @@ from qa import consequences
 from qa.access import lock_managed, refuse_own_work
 from qa.feedback import obstacle_to_appeal, own_checks
 from qa.models import Appeal, Exclusion, Flag, SpotCheck
-from qa.notes import clean_note
+from qa.notes import clean_note, note_for_expert
 from qa.rules import queue_review
 from qa.spot_checks import tell_expert
 from scoring.models import Rework
@@ -53,7 +53,8 @@ def decide_appeal(*, actor: User, appeal_id: int, outcome: Appeal.Outcome, reply
         raise RuleError(
             "This appeal is against your own decision. You can uphold it; only another manager can deny it."
         )
-    appeal.outcome, appeal.reply = outcome, clean_note("reply", reply, missing="Tell the expert why.")
+    appeal.outcome = outcome
+    appeal.reply = note_for_expert(check.judgment, "reply", reply, missing="Tell the expert why.")
     appeal.decided_by, appeal.decided_at = actor, timezone.now()
     appeal.save(update_fields=["outcome", "reply", "decided_by", "decided_at"])
     audit.record(f"appeal.{outcome}", actor=actor, target=appeal, project_id=check.project_id)

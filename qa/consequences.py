@@ -43,11 +43,11 @@ def resume(expert: Expert, status: Expert.Status, *, actor: User) -> None:
     experts.record_move(expert, status, reason="A manager reviewed your work, and ended the pause.", actor=actor)
 
 
-def propose_tier_change(expert: Expert, project_id: int, step: int, measure: str) -> str:
+def propose_tier_change(expert: Expert, project_id: int, step: int, measure: str, sample: int) -> str:
     """Propose one tier up or down, in each stack that they hold and the project uses. Return what came of it."""
     used = set(Lane.objects.filter(round__project=project_id).values_list("stack", flat=True))
     evidence = f"A project's quality rule on: {measure.lower()}."
-    made = experts.propose_tier_change(expert_id=expert.pk, step=step, evidence=evidence, stack_ids=used)
+    made = experts.propose_tier_change(expert_id=expert.pk, step=step, evidence=evidence, sample=sample, stack_ids=used)
     proposed = [proposal.stack.name for proposal in made]
     if not proposed:
         return "No tier could move, or a proposal was already open."

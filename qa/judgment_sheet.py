@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from string import ascii_uppercase
 from typing import Any
 
 from qa.models import Reference
@@ -33,6 +34,11 @@ class RunSheet:
     answer: RunAnswer
     lines: list[ScoreLine]
     labels: list[StepLabel]
+
+    @property
+    def side(self) -> str:
+        """The letter under which the expert saw the run, and which their reasons use."""
+        return ascii_uppercase[self.answer.side - 1]
 
 
 def describe_ranks(ranks: dict[int, int]) -> str:

@@ -117,7 +117,7 @@ def _fire(rule: Rule, expert: Expert, reading: Reading) -> None:
         firing.effect = "They meet more gold while this holds."
     elif rule.action != Action.PAUSE:
         step = 1 if rule.action == Action.PROPOSE_HIGHER else -1
-        firing.effect = consequences.propose_tier_change(expert, rule.project_id, step, rule.measure_name)
+        firing.effect = consequences.propose_tier_change(expert, rule.project_id, step, rule.measure_name, reading.n)
     elif expert.status in Expert.WORKING:
         firing.paused_from, firing.effect = expert.status, "They take no work until a manager has looked."
         consequences.pause(expert)

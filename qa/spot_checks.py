@@ -19,7 +19,7 @@ from qa.access import lock_managed, refuse_own_work
 from qa.exclusion import exclude
 from qa.flags import close_flags
 from qa.models import CheckRates, Flag, SpotCheck
-from qa.notes import clean_note
+from qa.notes import note_for_expert
 from qa.rules import queue_review
 from scoring.access import access_judgment
 from scoring.judgments import request_rework
@@ -113,7 +113,7 @@ def decide_spot_check(*, actor: User, check_id: int, outcome: SpotCheck.Outcome,
     round = access_round(actor, judgment.task.round_id, lock=True)
     _require_checkable(judgment)
     missing = "" if outcome == Outcome.ACCEPTED else "Tell the expert what is wrong."
-    check.outcome, check.comment = outcome, clean_note("comment", comment, missing=missing)
+    check.outcome, check.comment = outcome, note_for_expert(judgment, "comment", comment, missing=missing)
     check.decided_by, check.decided_at = actor, timezone.now()
     check.save(update_fields=["outcome", "comment", "decided_by", "decided_at"])
     audit.record(f"spot_check.{outcome}", actor=actor, target=check)

@@ -11,6 +11,7 @@ urlpatterns = [
     path("admin/gate-policy/<int:project_id>/", policy.gate_policy, name="gate_policy"),
     path("admin/review/", queue.review_queue, name="review_queue"),
     path("admin/review/draw/", queue.draw_spot_checks, name="draw_spot_checks"),
+    path("admin/review/judgments/<int:judgment_id>/", queue.check_judgment, name="check_judgment"),
     path("admin/scorecards/<int:expert_id>/", scorecard.expert_scorecard, name="scorecard"),
     path("admin/scorecards/<int:expert_id>/exclude/", scorecard.exclude_work, name="exclude_work"),
     path("admin/gold/promote/", gold.gold_candidates, name="gold_candidates"),

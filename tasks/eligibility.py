@@ -106,7 +106,8 @@ def require_eligible(expert: Expert, task: Task, tier: int) -> int:
 
 def uninvolved_tiers(task: Task) -> list[int]:
     """The tiers of those who could take another seat on the task, highest first."""
-    involved = set(task.assignments.values_list("expert", flat=True))
+    its_gold = task.copies.filter(purpose=Task.Purpose.GOLD).values_list("pk", flat=True)
+    involved = set(Assignment.objects.filter(task__in=[task.pk, *its_gold]).values_list("expert", flat=True))
     able = [
         s for s in standings(task.round) if s.expert.pk not in involved and not s.obstacle(task.stack, task.difficulty)
     ]

@@ -116,7 +116,8 @@ class ExpertAdmin(ManagerAdmin):
     def links(self, user: User, row: Any) -> list[tuple[str, str]]:
         if row:
             ledger = f"{reverse('admin:experts_earning_changelist')}?expert__id__exact={row.pk}"
-            return [*([("Ledger", ledger)] if row.has_been_admitted else []), *super().links(user, row)]
+            record = [("Scorecard", reverse("scorecard", args=[row.pk])), ("Ledger", ledger)]
+            return [*(record if row.has_been_admitted else []), *super().links(user, row)]
         links = [("Pool charts", reverse("pool_charts")), ("Invite from a file", reverse("invite_experts"))]
         return links if settings.HAS_MAIL_SERVER else [*links, ("Invitation links (CSV)", reverse("invitation_links"))]
 

@@ -52,7 +52,7 @@ def _criteria(stories: dict[str, Story]) -> list[Answers]:
     return [{"text": text, "met": met[key]} for key, text in texts.items() if len(set(met[key].values())) > 1]
 
 
-def judge(demo: Demo, assignment: Assignment) -> Judgment:
+def judge(demo: Demo, assignment: Assignment, seconds: int | None = None) -> Judgment:
     form, rater = form_of(assignment), demo.raters[assignment.expert_id]
     is_careful = rater.habit == Habit.HONEST
     stories = {side: demo.stories[run.trace_id] for side, run in form.sides.items() if run.trace_id}
@@ -72,7 +72,7 @@ def judge(demo: Demo, assignment: Assignment) -> Judgment:
         * form.is_adjudicator,
     }
     # The careless raters take their time too, so that it is their scores that give them away.
-    seconds = demo.chance.randint(150, 420) * len(stories)
+    seconds = seconds or demo.chance.randint(150, 420) * len(stories)
     return submit_judgment(
         actor=assignment.expert.user, assignment_id=assignment.pk, answers=answers, active_seconds=seconds
     )

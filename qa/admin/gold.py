@@ -1,16 +1,19 @@
+from collections import defaultdict
 from typing import Any
 
 from django.contrib import admin
 from django.db.models import Count, Q, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
+from compliance.access import STAFF_ROLES, visible_projects
 from compliance.admin.scoped import VisibleFilter
 from compliance.models import User
 from core.admin import decision
 from core.forms import ReasonForm
 from qa.admin.reviews import QueueAdmin
 from qa.gold import authoring
+from qa.gold.serving import lanes_without_gold
 from qa.gold.sheet import gold_sheet
 from qa.models import Gold
 
@@ -27,12 +30,20 @@ class GoldAdmin(QueueAdmin):
     list_select_related = ["source__stack", "project"]
     search_fields = ["source__title"]
     fields = ["project", "is_promoted", "created_at"]
+    change_list_template = "admin/qa/gold_list.html"
     summary_template = "admin/qa/gold_summary.html"
     queue_key, task_path = "gold", "source"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Gold]:
         right = Count("results", filter=Q(results__is_right=True))
         return super().get_queryset(request).annotate(right=right, total=Count("results"))
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        lanes = lanes_without_gold(visible_projects(request.user, *STAFF_ROLES)).select_related("round__study", "stack")
+        gaps = defaultdict(list)
+        for lane in lanes.order_by("round", "stack__name", "difficulty"):
+            gaps[lane.round].append(f"{lane.stack}, difficulty {lane.difficulty}")
+        return super().changelist_view(request, {"gaps": [(r, dict.fromkeys(kinds)) for r, kinds in gaps.items()]})
 
     @admin.display(ordering="source__title")
     def title(self, gold: Gold) -> str:

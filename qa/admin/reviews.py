@@ -27,7 +27,9 @@ class NoteForm(forms.Form):
 
 class CommentForm(forms.Form):
     comment = reason_field(
-        "Comment", required=False, help_text="The expert reads it. Rework and rejection need one. Do not name an arm."
+        "Comment",
+        required=False,
+        help_text="The expert reads it. Rework and rejection need one. Names of arms and owners are masked.",
     )
 
 

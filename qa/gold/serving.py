@@ -3,17 +3,17 @@
 import random
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Mod
 
 from compliance import audit
-from compliance.models import Grant, Role
+from compliance.models import Grant, Project, Role
 from experts.models import Expert
 from qa.models import Firing, Gold, Rule
 from qa.references import expected_scores
 from scoring.models import Dimension
 from scoring.rubrics import rubric_of
-from tasks.models import Assignment, Lane, Round, Run, Study, Task
+from tasks.models import Assignment, Lane, Round, Run, Seat, SeatRole, Study, Task
 
 # While its source still takes judgments, an expert could meet the task twice. A withdrawn one may not be used at all.
 SOURCE_AT_REST = (Task.Station.SETTLED, Task.Station.DROPPED)
@@ -75,6 +75,19 @@ def stock_round(round_id: int) -> None:
             _copy(gold, round)
 
 
+def lanes_without_gold(projects: QuerySet[Project]) -> QuerySet[Lane]:
+    """Kinds of review that are on offer, and among which no gold can be mixed."""
+    fitting = _on_offer().filter(round=OuterRef("round"), stack=OuterRef("stack"), difficulty=OuterRef("difficulty"))
+    waiting = Seat.objects.filter(lane=OuterRef("pk"), state=Seat.State.OPEN)
+    lanes = Lane.objects.filter(round__project__in=projects, round__status=Round.Status.OPEN, role=SeatRole.REVIEWER)
+    return lanes.filter(Exists(waiting), ~Exists(fitting))
+
+
+def _on_offer() -> QuerySet[Task]:
+    copies = Task.objects.filter(purpose=Task.Purpose.GOLD, station=Task.Station.REVIEWING)
+    return copies.filter(source__gold__status=Gold.Status.IN_USE, source__station__in=SOURCE_AT_REST)
+
+
 def gold_for(expert: Expert, lane: Lane) -> Task | None:
     """Perhaps a gold copy that could have stood in this lane. One query, since it is part of every claim."""
     roll = random.random() * 100
@@ -93,9 +106,8 @@ def gold_for(expert: Expert, lane: Lane) -> Task | None:
     # Any other role on the project, even one that has ended, may have shown them the answer.
     insider = Grant.objects.filter(user=expert.user_id, project=lane.round.project_id).exclude(role=Role.EXPERT)
     return (
-        Task.objects.filter(round=lane.round_id, purpose=Task.Purpose.GOLD, station=Task.Station.REVIEWING)
-        .filter(stack=lane.stack_id, difficulty=lane.difficulty)
-        .filter(source__gold__status=Gold.Status.IN_USE, source__station__in=SOURCE_AT_REST)
+        _on_offer()
+        .filter(round=lane.round_id, stack=lane.stack_id, difficulty=lane.difficulty)
         .filter(is_due, project__check_rates__gold_percent__gt=0)
         .filter(~Exists(saw_source), ~Exists(saw_copy), ~Exists(knows), ~Exists(insider))
         .order_by(Mod(Mod(F("pk"), SHUFFLE_PRIME) * random.randrange(1, SHUFFLE_PRIME), SHUFFLE_PRIME))

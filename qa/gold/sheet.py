@@ -27,7 +27,7 @@ def gold_sheet(gold: Gold) -> dict[str, Any]:
             given[position, key].append(value)
     dimensions = {dimension.key: dimension for dimension in reference.rubric_version.dimensions.all()}
     expected = sorted(expected_scores(reference), key=lambda e: (e.position, dimensions[e.dimension].position))
-    copies = gold.source.copies.filter(purpose=Task.Purpose.GOLD).values("round")
+    copies = gold.source.copies.filter(purpose=Task.Purpose.GOLD, station=Task.Station.REVIEWING).values("round")
     return {
         "task": gold.source,
         "runs": counted_runs(gold.source),

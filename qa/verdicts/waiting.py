@@ -17,7 +17,9 @@ def tiers_at_hand(round: Round, tasks: QuerySet[Task]) -> dict[int, list[int]]:
     """`uninvolved_tiers` for many tasks of one round, in a fixed number of queries."""
     pool, stacks = standings(round), Stack.objects.in_bulk()
     involved = defaultdict(set)
-    for task_id, expert_id in Assignment.objects.filter(task__in=tasks).values_list("task", "expert"):
+    as_gold = Assignment.objects.filter(task__source__in=tasks, task__purpose=Task.Purpose.GOLD)
+    seated = Assignment.objects.filter(task__in=tasks).values_list("task", "expert")
+    for task_id, expert_id in [*seated, *as_gold.values_list("task__source", "expert")]:
         involved[task_id].add(expert_id)
 
     @cache

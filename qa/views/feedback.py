@@ -18,9 +18,10 @@ class AppealForm(forms.Form):
 
 
 def feedback(request: HttpRequest) -> HttpResponse:
-    page = Paginator(feedback_rows(own_expert(acting_user(request))), PAGE_SIZE).get_page(request.GET.get("page"))
+    expert = own_expert(acting_user(request))
+    page = Paginator(feedback_rows(expert), PAGE_SIZE).get_page(request.GET.get("page"))
     context = {"page": page, "items": [as_feedback(check) for check in page], "appeal_days": APPEAL_WINDOW.days}
-    return render(request, "qa/feedback.html", context)
+    return render(request, "qa/feedback.html", context | {"expert": expert})
 
 
 def appeal(request: HttpRequest, check_id: int) -> HttpResponse:

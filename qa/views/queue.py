@@ -11,6 +11,8 @@ from core.admin import admin_page
 from core.forms import refusals_shown_on
 from experts.models import Expert
 from qa import queue, spot_checks
+from qa.queue_sources import page_of
+from scoring.access import access_judgment
 from tasks.access import visible_rounds
 from tasks.models import PoolMember, Round
 
@@ -70,3 +72,17 @@ def draw_spot_checks(request: HttpRequest) -> HttpResponse:
         "crumbs": [("Review queue", reverse("review_queue"))],
     }
     return admin_page(request, "admin/qa/form_page.html", "Draw spot checks", **context)
+
+
+def check_judgment(request: HttpRequest, judgment_id: int) -> HttpResponse:
+    user = acting_user(request)
+    judgment = access_judgment(user, judgment_id)
+    if request.method == "POST" or hasattr(judgment, "spot_check"):
+        return redirect(page_of(spot_checks.open_spot_check(actor=user, judgment_id=judgment.pk)))
+    context = {
+        "form": forms.Form(),
+        "explanation": f"You can then accept what {judgment.expert} submitted, return it for rework or reject it.",
+        "back": page_of(judgment),
+        "crumbs": [("Review queue", reverse("review_queue"))],
+    }
+    return admin_page(request, "admin/qa/form_page.html", "Open a spot check", **context)

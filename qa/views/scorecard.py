@@ -13,6 +13,7 @@ from experts.access import access_expert
 from experts.models import Expert
 from qa import exclusion
 from qa.access import managed
+from qa.queue_sources import page_of
 from qa.scorecard import scorecard
 from scoring.models import Judgment
 from tasks.models import Assignment, Round, Task
@@ -26,6 +27,7 @@ def expert_scorecard(request: HttpRequest, expert_id: int) -> HttpResponse:
     projects = list(visible_projects(user, Role.MANAGER).filter(Exists(judged), is_builtin=False).order_by("-pk"))
     project = next((p for p in projects if str(p.pk) == request.GET.get("project")), projects[0] if projects else None)
     buttons = [
+        ("Their judgments", f"{reverse('admin:scoring_judgment_changelist')}?expert__id__exact={expert.pk}"),
         ("Draw spot checks", f"{reverse('draw_spot_checks')}?expert={expert.pk}"),
         ("Exclude their work", reverse("exclude_work", args=[expert.pk])),
     ]
@@ -35,7 +37,7 @@ def expert_scorecard(request: HttpRequest, expert_id: int) -> HttpResponse:
         "projects": projects,
         "card": project and scorecard(project, expert),
         "buttons": buttons if project else [],
-        "crumbs": [("Review queue", reverse("review_queue"))],
+        "crumbs": [(str(expert), page_of(expert))],
     }
     return admin_page(request, "admin/qa/scorecard.html", f"Scorecard of {expert}", **context)
 

@@ -40,7 +40,7 @@ def trace(request: HttpRequest, judgment_id: int, side: str) -> HttpResponse:
 
 @admin.register(Judgment)
 class JudgmentAdmin(ProjectAdmin):
-    about = "Each judgment stays as it was submitted. To send one back or exclude it, use the review queue."
+    about = "Each judgment stays as it was submitted. To send one back or reject it, open it and spot check it."
     when_empty = "Judgments appear here as experts submit them."
     project_path = "task__project"
     list_display = ["__str__", "task_title", "expert", "role", "standing", "active_time", "submitted_at"]
@@ -77,7 +77,8 @@ class JudgmentAdmin(ProjectAdmin):
             return []
         others = f"{reverse('admin:scoring_judgment_changelist')}?task__id__exact={row.task_id}"
         task = reverse("admin:tasks_task_change", args=[row.task_id])
-        return [("Task", task), ("All judgments of the task", others), *super().links(user, row)]
+        check = [("Spot check", reverse("check_judgment", args=[row.pk]))] if self.may_change(user, row) else []
+        return [*check, ("Task", task), ("All judgments of the task", others), *super().links(user, row)]
 
     def summary_context(self, user: User, row: Judgment) -> dict[str, Any]:
         sides = _sides(row)

@@ -35,6 +35,8 @@ def assign_by_hand(*, actor: User, task_id: int, expert_id: int) -> Assignment:
     earlier = task.assignments.filter(expert=expert)
     if earlier.exclude(status__in=[Status.EXPIRED, Status.RETURNED], role=SeatRole.REVIEWER).exists():
         raise RuleError(f"{expert} has already had a part in this task.")
+    if task.copies.filter(purpose=Task.Purpose.GOLD, assignments__expert=expert).exists():
+        raise RuleError(f"{expert} has met this task as gold.")
     open_seats = task.seats.filter(state=Seat.State.OPEN, lane__isnull=False).select_for_update(no_key=True)
     seat = open_seats.order_by("pk").first()
     if seat is None:

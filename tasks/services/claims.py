@@ -18,9 +18,11 @@ gold_providers: list[Callable[[Expert, Lane], Task | None]] = []
 
 
 def untouched_seats(expert: Expert) -> QuerySet[Seat]:
-    """Open seats on tasks that the expert never had a part in."""
+    """Open seats on tasks that the expert never had a part in, nor met as gold."""
     involved = Assignment.objects.filter(expert=expert, task=OuterRef("task"))
-    return Seat.objects.filter(~Exists(involved), state=Seat.State.OPEN)
+    seated = Assignment.objects.filter(expert=expert, task=OuterRef("pk"))
+    met_as_gold = Task.objects.filter(Exists(seated), source=OuterRef("task"), purpose=Task.Purpose.GOLD)
+    return Seat.objects.filter(~Exists(involved), ~Exists(met_as_gold), state=Seat.State.OPEN)
 
 
 def qualified_lanes(expert: Expert) -> QuerySet[Lane]:

@@ -51,3 +51,6 @@ def end_task(task: Task, station: Task.Station, *, actor: User | None, note: str
     task.station, task.note, task.settled_at = station, note, None
     task.save(update_fields=["station", "note", "settled_at"])
     audit.record(f"task.{station}", actor=actor, target=task)
+    if station == Task.Station.WITHDRAWN:  # its code may no longer be shown, as gold either
+        for copy in task.copies.filter(purpose=Task.Purpose.GOLD).light().select_for_update(no_key=True):
+            end_task(copy, station, actor=actor, note=note)

@@ -55,6 +55,7 @@ ROUTES = {
     # Managers share the workforce, but each sees the record only in their own projects.
     "scorecard": Route(MANAGERS, lambda w: [w.expert.pk]),
     "exclude_work": Route(MANAGERS, lambda w: [w.expert.pk]),
+    "check_judgment": Route({"manager"}, lambda w: [w.check.judgment_id]),
     "gold_candidates": Route(MANAGERS),
     "write_gold": Route(MANAGERS),
     "gold_answer": Route({"manager"}, lambda w: [w.gold.source_id]),
