@@ -11,7 +11,7 @@ from releases.models import Release
 from releases.services import requests, signoff
 from tasks.models import Round
 
-WAIVER = "A weekly check is too small for the usual limits. Read its figures with their intervals."
+WAIVER = "This round is too small for the usual limits. Read its figures with their intervals."
 
 
 def release_rounds(demo: Demo, weekly: list[Round], compared: Round) -> None:

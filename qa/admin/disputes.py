@@ -1,4 +1,4 @@
-"""Clients' disputes. A row's page shows the work in question, above the answer."""
+"""Clients' disputes. A row's page shows the work in question, below the answer."""
 
 from typing import Any
 
@@ -52,7 +52,8 @@ class ClientDisputeAdmin(QueueAdmin):
 
     def summary_context(self, user: User, row: ClientDispute) -> dict[str, Any]:
         judgments = [row.judgment] if row.judgment else row.task.judgments.counted().order_by("pk")
-        return super().summary_context(user, row) | {"sheets": [judgment_sheet(judgment) for judgment in judgments]}
+        arms = row.task.runs.filter(is_counted=True).order_by("position").values_list("position", "arm__name")
+        return super().summary_context(user, row) | {"arms": arms, "sheets": list(map(judgment_sheet, judgments))}
 
     @decision("Uphold", form=AnswerForm, when=in_page_only)
     def uphold(self, actor: User, dispute: ClientDispute, answer: str) -> str:

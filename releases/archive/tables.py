@@ -84,7 +84,6 @@ JUDGMENTS = Table(
         "rubric_version": "integer",
         "comment": "prose",
         "active_seconds": "integer",
-        "submitted_on": "name",
     },
 )
 RUN_ANSWERS = Table(

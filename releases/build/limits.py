@@ -8,8 +8,8 @@ from qa.gate.checks import counted
 def limits_of(quality: dict[str, Any]) -> list[str]:
     tasks, pool, gate = quality["tasks"], quality["pool"], quality["gate"]
     limits = ["The people, arms and judgments are simulated for a demonstration."] * quality["release"]["is_simulated"]
-    if waived := [check["title"] for check in gate["checks"] if check["waiver"]]:
-        limits.append(f"The round did not pass every check of its gate. Waived: {'; '.join(waived)}.")
+    if waived := sum(bool(check["waiver"]) for check in gate["checks"]):
+        limits.append(f"The round did not pass {counted(waived, 'check')} of its gate. The report gives each waiver.")
     limits += gate["disclosures"]
     limits.append(
         f"The results rest on {counted(tasks['released'], 'task')} and {counted(pool['experts'], 'expert')}. "

@@ -14,6 +14,7 @@ from releases.archive.tables import VIEWS
 from releases.archive.training import LEFT_OUT, THRESHOLDS
 from releases.build.contents import Contents
 from releases.build.limits import limits_of
+from releases.build.people import EXPERIENCE_BANDS
 from releases.models import Release
 from scoring.models import RubricVersion
 from tasks.models import Round, Run, Task
@@ -145,12 +146,14 @@ def _pool(contents: Contents) -> Data:
     for values, count in contents.judgments.items():
         for counts, value in zip(totals.values(), values, strict=True):
             counts[value] += count
+    bands = [*reversed(EXPERIENCE_BANDS.values())]
     return {
         "experts": len(totals["expert"]),
         "judgments": contents.judgments.total(),
         "blind_judgments": totals["is_blind"][True],
         "most_by_one_expert": max(totals["expert"].values(), default=0),
-        **{name: _tally(totals[name], "judgments") for name in ("tier", "experience", "role")},
+        **{name: _tally(totals[name], "judgments") for name in ("tier", "role")},
+        "experience": [{"value": band, "judgments": n} for band in bands if (n := totals["experience"][band])],
     }
 
 

@@ -165,8 +165,10 @@ class _Answers:
     def add_judgments(self, people: People, rubric_version: int) -> None:
         counted = Judgment.objects.filter(task__in=self._tasks, assignment__status=Assignment.Status.COUNTED)
         columns = ("pk", "task", "expert", "role", "revision", "superseded_by", "assignment__tier", "is_blind")
-        texts = {"day": _as_text("submitted_at"), "criteria_json": _as_text("criteria")}
-        for found in counted.order_by("pk").values(*columns, "comment", "active_seconds", **texts):
+        # Not the time of submitting, which would help two clients to match their pseudonyms.
+        for found in counted.order_by("pk").values(
+            *columns, "comment", "active_seconds", criteria_json=_as_text("criteria")
+        ):
             is_final = found["superseded_by"] is None
             is_independent = found["revision"] == 1 and found["role"] != SeatRole.ADJUDICATOR
             if not (is_final or is_independent):
@@ -189,8 +191,6 @@ class _Answers:
                 "rubric_version": rubric_version,
                 "comment": found["comment"],
                 "active_seconds": found["active_seconds"],
-                # The day alone, in UTC: a time would help two clients to match their pseudonyms.
-                "submitted_on": found["day"][:10],
             }
             rows["judgments"].append(names | facts)
             for position, criterion in enumerate(orjson.loads(found["criteria_json"]), 1):

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
@@ -48,8 +48,9 @@ def _latest_round(study: Study) -> Round | None:
 
 def replaceable_pins(project_id: int) -> QuerySet[RoundArm]:
     """The candidates of each study's latest round. An anchor stays, since trends are measured against it."""
-    latest = [round for study in Study.objects.filter(project=project_id) if (round := _latest_round(study))]
-    pins = RoundArm.objects.filter(round__in=latest, is_anchor=False)
+    started = Round.objects.filter(project=project_id).exclude(status=Round.Status.DRAFT)
+    later = started.filter(study=OuterRef("study"), number__gt=OuterRef("number"))
+    pins = RoundArm.objects.filter(round__in=started.filter(~Exists(later)), is_anchor=False)
     return pins.select_related("round__study", "arm").order_by("round__study__name", "pk")
 
 

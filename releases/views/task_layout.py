@@ -43,14 +43,12 @@ def _judgment(judgment: Row, rows: Rows, dimensions: dict[str, Row]) -> Row:
     answers = []
     for answer in sorted(_where(rows["run_answers"], **own), key=lambda row: row["run_id"]):
         on = own | {"run_id": answer["run_id"]}
-        scores = [
-            row | {"name": dimensions[row["dimension"]]["name"]} for row in _where(rows["scores"], **on, turn=None)
-        ]
+        scores = [row | {"name": dimensions[row["dimension"]]["name"]} for row in _where(rows["scores"], **on)]
         answers.append(
             answer
             | {
                 "scores": scores,
-                "labels": _where(rows["step_labels"], **on),
+                "labels": sorted(_where(rows["step_labels"], **on), key=lambda row: row["step"]),
                 "criteria": _where(rows["criteria"], **on),
             }
         )
