@@ -11,14 +11,14 @@ QUESTIONS = {
     "knowledge": ("Depth of knowledge", ["The language is enough", "A framework or this codebase", "A specialist's"]),
     "length": ("Time by hand", ["Under an hour", "Up to half a day", "Longer"]),
 }
-_DIFFICULTY_BY_POINTS = [1, 1, 2, 2, 3, 3, 4, 5, 5]
+DIFFICULTY_BY_POINTS = [1, 1, 2, 2, 3, 3, 4, 5, 5]
 
 
 def suggest_difficulty(answers: Mapping[str, int]) -> int:
     for name, (label, options) in QUESTIONS.items():
         if answers.get(name) not in range(len(options)):
             raise refuse_field(name, f'Answer "{label}".')
-    return _DIFFICULTY_BY_POINTS[sum(answers[name] for name in QUESTIONS)]
+    return DIFFICULTY_BY_POINTS[sum(answers[name] for name in QUESTIONS)]
 
 
 def describe(answers: Mapping[str, int]) -> list[tuple[str, str]]:

@@ -30,7 +30,7 @@ def next_step(round: Round, tasks: int, settled: int) -> str:
     if round.status == Round.Status.DRAFT:
         return "Open it"
     if round.status == Round.Status.CLOSED:
-        return "Run the gate and release it"
+        return "Check its gate and release it"
     if round.status == Round.Status.OPEN and round.deadline <= timezone.now():
         return "Past its deadline: close it"
     if round.status == Round.Status.OPEN and round.target_tasks <= tasks == settled:

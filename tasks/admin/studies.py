@@ -33,7 +33,8 @@ class ExpertsField(forms.ModelMultipleChoiceField):
 
     def label_from_instance(self, expert: Any) -> str:
         tiers = ", ".join(f"{tier.stack} {tier.level}" for tier in expert.tiers.all()) or "no tier yet"
-        status = "" if expert.status == Expert.Status.ACTIVE else f"; {expert.get_status_display().lower()}"
+        stage = "applying" if expert.status in Expert.APPLYING else expert.status
+        status = "" if expert.status == Expert.Status.ACTIVE else f"; {stage}"
         return f"{expert} ({tiers}{status})"
 
 

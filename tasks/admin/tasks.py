@@ -89,7 +89,7 @@ class TaskAdmin(ProjectAdmin):
     list_select_related = ["round__study", "stack", "author__user"]
     search_fields = ["title", "=key"]
     search_help_text = "Search by title, or by the id that an import gave."
-    fields = ["origin", "purpose", "priority", "graded_by", "created_at"]
+    fieldsets = [(None, {"fields": []})]  # the summary says it all
     summary_template = "admin/tasks/task_summary.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:

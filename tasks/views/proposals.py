@@ -11,7 +11,7 @@ from core.forms import ReasonForm, refusals_shown_on, show_refusal
 from experts import ledger
 from experts.models import LEVELS, Work
 from tasks.access import authored_tasks, pooled_rounds, visible_assignments
-from tasks.checklist import describe
+from tasks.checklist import DIFFICULTY_BY_POINTS, describe
 from tasks.forms import ProposalForm, TaskTextForm
 from tasks.models import Round, Study, Task
 from tasks.services import proposals, snapshots
@@ -35,7 +35,10 @@ def _task_form_page(request: HttpRequest, form: ProposalForm, round: Round, save
     rates, arms = ledger.current_rates(), Study.ARM_COUNT[round.study.mode]
     pay = [(level, arms * rates.get((Work.RUN, level), 0) + rates.get((Work.OWNER, level), 0)) for level in LEVELS]
     context = {"form": form, "round": round, "is_repeat": is_repeat, "pay": pay if any(rates.values()) else []}
-    return render(request, "tasks/proposal.html", context | {"wants": wants([round])[round.pk], "arms": arms})
+    tiers = dict(user.expert.tiers.current().values_list("stack", "level"))
+    context |= {"wants": wants([round])[round.pk], "arms": arms}
+    context["grading"] = {"difficulties": DIFFICULTY_BY_POINTS, "tiers": tiers}
+    return render(request, "tasks/proposal.html", context)
 
 
 def propose(request: HttpRequest, round_id: int) -> HttpResponse:

@@ -12,7 +12,9 @@ from core import outbox
 from tests.factories import PASSWORD
 
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright runs an event loop in the test's own thread
-REPORT_VIOLATIONS = "addEventListener('securitypolicyviolation', e => console.error('CSP: ' + e.violatedDirective))"
+REPORT_VIOLATIONS = (
+    "addEventListener('securitypolicyviolation', e => console.error(`CSP: ${e.violatedDirective} in ${e.documentURI}`))"
+)
 
 
 @pytest.fixture(scope="session")
