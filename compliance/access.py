@@ -1,5 +1,7 @@
 """Who sees which project. Every other app derives its access from here, and only this module uses guardian."""
 
+from collections.abc import Callable
+
 from django.contrib.auth.models import AnonymousUser
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.http import Http404, HttpRequest
@@ -10,6 +12,8 @@ from compliance.models import AuditEvent, Client, Grant, NdaSignature, Project, 
 
 STAFF_ROLES = (Role.MANAGER, Role.AUDITOR)
 READER_ROLES = (*STAFF_ROLES, Role.CLIENT)
+# Further conditions, from apps above, for being shown a project's name and NDA.
+nda_readers: list[Callable[[User, Project], bool]] = []
 
 
 def acting_user(request: HttpRequest) -> User:

@@ -1,12 +1,12 @@
 from allauth.account.utils import perform_login
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from compliance import accounts, projects, tokens
-from compliance.access import acting_user, visible_projects
+from compliance.access import acting_user, nda_readers, visible_projects
 from compliance.forms import AccountForm, InvitationForm, NewAccountForm, SignatureForm, TokenForm
 from compliance.webhooks import managing
 from core.forms import refusals_shown_on
@@ -67,6 +67,8 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
 def nda(request: HttpRequest, project_id: int) -> HttpResponse:
     user = acting_user(request)
     terms = projects.access_nda(user, project_id)
+    if not all(may_read(user, terms.project) for may_read in nda_readers):
+        raise Http404
     form = SignatureForm(request.POST or None, initial={"version": terms.version})
     if form.is_valid():
         with refusals_shown_on(form):

@@ -36,6 +36,11 @@ def lock_expert(expert_id: int) -> Expert:
     return Expert.objects.select_related("user").select_for_update(of=["self"], no_key=True).get(pk=expert_id)
 
 
+def may_read_nda(user: User, project: Project) -> bool:
+    """A manager may place an applicant in a pool ahead of time. They learn of the project only once admitted."""
+    return project.is_builtin or Expert.objects.filter(user=user, status__in=Expert.WORKING).exists()
+
+
 def working_grants() -> QuerySet[Grant]:
     """Expert grants that can be used today: admitted, cleared, with the current NDA and no conflict."""
     cleared = Expert.objects.filter(

@@ -1,9 +1,13 @@
 from celery import shared_task
 
+from compliance.access import nda_readers
 from core.events import subscribe
 from core.outbox import every
+from experts.access import may_read_nda
 from experts.models import Expert
 from experts.services import admission, proposals
+
+nda_readers.append(may_read_nda)
 
 
 @every(hours=6)

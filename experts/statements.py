@@ -11,7 +11,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.db.models.functions import TruncMonth
 from django.http import StreamingHttpResponse
 
-from core.tables import csv_lines
+from experts.downloads import csv_download
 from experts.ledger import cents
 from experts.models import Earning, Work
 
@@ -63,14 +63,7 @@ def months(lines: QuerySet[Earning]) -> list[Month]:
 
 
 def _download(name: str, period: Period, header: Sequence[str], rows: Iterator[Sequence[Any]]) -> StreamingHttpResponse:
-    def with_mark() -> Iterator[str]:
-        yield "\ufeff"  # without it, Excel garbles names that are not ASCII
-        yield from csv_lines(header, rows)
-
-    disposition = f'attachment; filename="{name}-{period.first}-to-{period.last}.csv"'
-    return StreamingHttpResponse(
-        with_mark(), content_type="text/csv; charset=utf-8", headers={"Content-Disposition": disposition}
-    )
+    return csv_download(f"{name}-{period.first}-to-{period.last}", header, rows)
 
 
 def line_statement(lines: QuerySet[Earning], period: Period, *, with_project: bool) -> StreamingHttpResponse:

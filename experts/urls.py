@@ -4,6 +4,7 @@ from experts.views import manager, own
 
 urlpatterns = [
     path("apply/", own.apply, name="apply"),
+    path("apply/confirm/", own.resend_address_proof, name="resend_address_proof"),
     path("apply/confirm/<str:token>/", own.confirm_address, name="confirm_address"),
     path("expert/standing/", own.standing, name="standing"),
     path("expert/standing/appeal/", own.appeal, name="appeal_status"),

@@ -3,14 +3,14 @@ from typing import Any
 from django.conf import settings
 from django.contrib import admin
 from django.db.models import Prefetch, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseBase
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 
-from compliance import accounts
-from compliance.access import visible_clients
+from compliance import accounts, audit
+from compliance.access import acting_user, visible_clients
 from compliance.admin.scoped import ManagerAdmin
 from compliance.models import Role, User
 from core.admin import decision
@@ -18,6 +18,7 @@ from core.errors import RuleError
 from core.validation import refuse_field
 from experts.admin import forms
 from experts.admin.filters import AvailabilityFilter, NeedsFilter, StackFilter, TierFilter
+from experts.downloads import workforce_table
 from experts.models import Expert, Stack, Tier, TierProposal
 from experts.progress import stack_progress
 from experts.queue import accepted_work
@@ -66,6 +67,7 @@ class ExpertAdmin(ManagerAdmin):
     list_filter = [NeedsFilter, "status", StackFilter, TierFilter, AvailabilityFilter, "clearance"]
     search_fields = ["user__name", "user__email", "employers", "languages"]
     ordering = ["user__name", "pk"]
+    actions = ["download"]
     summary_template = "admin/experts/expert_summary.html"
     fieldsets = [
         ("Profile", {"fields": ["stacks", "years_of_experience", "employers", "background", "languages"]}),
@@ -141,6 +143,12 @@ class ExpertAdmin(ManagerAdmin):
 
     def update(self, actor: User, expert: Expert, **changes: Any) -> None:
         profiles.update_expert(actor=actor, expert_id=expert.pk, **changes)
+
+    @admin.action(description="Download as CSV")
+    def download(self, request: HttpRequest, experts: QuerySet[Any]) -> HttpResponseBase:
+        user = acting_user(request)
+        audit.record("experts.downloaded", actor=user, target=user, count=experts.count())
+        return workforce_table(experts)
 
     def _step(self, actor: User, expert: Expert, before: Status, after: Status, reason: str) -> str:
         """A bulk action must not sweep up people who stand elsewhere."""

@@ -6,6 +6,7 @@ from django.core import signing
 from django.db import transaction
 from django.http import Http404
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
 from compliance import audit
@@ -105,9 +106,16 @@ def apply(*, email: str, name: str, password: str, **profile: Any) -> Expert:
     expert = Expert.objects.create(user=user)
     Move.objects.create(expert=expert, after=Status.SCREENING, reason="Applied through the public form.", made_by=user)
     audit.record("expert.applied", actor=user, target=expert)
-    body = "Someone applied to Jurybox with this address. If it was you, confirm it here. If not, do nothing."
-    mail.send(to=user.email, subject="Confirm your address", body=body, path=address_proof_path(user))
+    ask_for_address_proof(actor=user)
     return update_own_profile(actor=user, **profile)
+
+
+def ask_for_address_proof(*, actor: User) -> None:
+    """At most once an hour, since the address may be someone else's."""
+    if not actor.email_is_trusted:
+        body = "Someone applied to Jurybox with this address. If it was you, confirm it here. If not, do nothing."
+        key = f"address:{actor.pk}:{timezone.now():%Y-%m-%d %H}"
+        mail.send(to=actor.email, subject="Confirm your address", body=body, path=address_proof_path(actor), key=key)
 
 
 def address_proof_path(user: User) -> str:

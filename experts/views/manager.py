@@ -19,9 +19,9 @@ from compliance.projects import builtin_project, publish_nda
 from core.admin import admin_page
 from core.errors import RuleError
 from core.forms import refusals_shown_on
-from core.tables import write_csv
 from experts import statements
 from experts.admin.forms import STARTS, RosterForm
+from experts.downloads import csv_download
 from experts.forms import PeriodForm, requested_period
 from experts.models import LEVELS, Earning, Expert
 from experts.pool import count_bars, working_pool
@@ -80,7 +80,7 @@ def invite_experts(request: HttpRequest) -> HttpResponse:
     return _under_experts(request, "import.html", "Invite from a file", form=form, **context)
 
 
-def invitation_links(request: HttpRequest) -> HttpResponse:
+def invitation_links(request: HttpRequest) -> StreamingHttpResponse:
     """This manager's open invitations to experts, for a mail merge."""
     user = _manager(request)
     if settings.HAS_MAIL_SERVER:
@@ -88,11 +88,8 @@ def invitation_links(request: HttpRequest) -> HttpResponse:
     sent = accounts.sent_invitations(user).filter(accepted_at=None, expires_at__gt=timezone.now())
     invitations = list(sent.filter(user__expert__isnull=False).select_related("user").order_by("user__email"))
     audit.record("invitation.links_downloaded", actor=user, target=user, count=len(invitations))
-    headers = {"Content-Disposition": 'attachment; filename="invitation-links.csv"'}
-    response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8", headers=headers)
     rows = ([i.user.email, i.user.name, accounts.invitation_link(i), i.expires_at.date()] for i in invitations)
-    write_csv(response, ["email", "name", "link", "expires"], rows)  # type: ignore[arg-type]
-    return response
+    return csv_download("invitation-links", ["email", "name", "link", "expires"], rows)
 
 
 @require_POST

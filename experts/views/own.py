@@ -8,6 +8,7 @@ from django.core.paginator import Paginator
 from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
 from compliance import audit
 from compliance.access import acting_user
@@ -38,6 +39,13 @@ def apply(request: HttpRequest) -> HttpResponse:
                 raise RuleError("Too many applications came from your network. Send this one again in a minute.")
             return perform_login(request, admission.apply(**form.cleaned_data).user)
     return render(request, "experts/apply.html", {"form": form, "policy": policy})
+
+
+@require_POST
+def resend_address_proof(request: HttpRequest) -> HttpResponse:
+    admission.ask_for_address_proof(actor=own_expert(acting_user(request)).user)
+    messages.success(request, "We send the link at most once an hour. Look in your spam folder too.")
+    return redirect("standing")
 
 
 def confirm_address(request: HttpRequest, token: str) -> HttpResponse:

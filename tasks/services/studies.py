@@ -5,11 +5,13 @@ from typing import Any
 
 from django.db import transaction
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
 
 from compliance import audit
 from compliance.access import access_project
 from compliance.grants import grant_role, revoke_grant
 from compliance.models import Grant, Role, User
+from core import mail
 from core.errors import RuleError
 from core.validation import refuse_field, save_valid
 from experts.access import access_expert
@@ -63,7 +65,10 @@ def add_to_pool(*, actor: User, study_id: int, expert_ids: Iterable[int], quota:
             raise RuleError(f"{expert} has declared a conflict with this client.")
         if not Grant.objects.live().filter(project=study.project, user=expert.user, role=Role.EXPERT).exists():
             grant_role(actor=actor, project_id=study.project_id, user=expert.user, role=Role.EXPERT)
-        PoolMember.objects.update_or_create(study=study, expert=expert, defaults={"quota": quota})
+        _, is_new = PoolMember.objects.update_or_create(study=study, expert=expert, defaults={"quota": quota})
+        if is_new and expert.status in expert.WORKING:
+            body = "Its work, and any NDA that you still have to sign, are here:"
+            mail.send(to=expert.user.email, subject="You were added to a study", body=body, path=reverse("expert_home"))
         Workload.objects.bulk_create([Workload(round=r, expert=expert) for r in open_rounds], ignore_conflicts=True)
         audit.record("pool.joined", actor=actor, target=study, expert=expert.pk, quota=quota)
 

@@ -1,5 +1,6 @@
 import re
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 from django.db import transaction
@@ -162,6 +163,10 @@ def test_an_application_cannot_take_over_an_address(manager, project, client, le
         accounts.invite_to_project(**grant)
 
     (letter,) = letters()
+    with patch("django.utils.timezone.now", return_value=timezone.now() + timedelta(hours=1)):
+        for _ in range(2):
+            client.post(reverse("resend_address_proof"))
+        assert [again.body for again in letters()] == [letter.body]
     path = re.search(r"/apply/confirm/\S+", letter.body).group()
     assert "belongs to another account" in browser_for(manager).get(path).text
     client.get(path)
@@ -198,9 +203,9 @@ def test_without_mail_only_the_sender_can_copy_an_invitation(manager):
     link = accounts.invitation_link(accounts.sent_invitations(manager).get())
     sender, other = browser_for(manager), browser_for(make_manager())
     for path in (reverse("admin:experts_expert_change", args=[expert.pk]), reverse("invitation_links")):
-        assert link in sender.get(path).text
-        assert link not in other.get(path).text
-    assert ",'=1+1," in sender.get(reverse("invitation_links")).text
+        assert link in sender.get(path).getvalue().decode()
+        assert link not in other.get(path).getvalue().decode()
+    assert b",'=1+1," in sender.get(reverse("invitation_links")).getvalue()
 
 
 def test_failed_exams_count_once_and_end_with_a_manager(manager):
@@ -231,6 +236,7 @@ def test_an_applicant_sees_no_client_data_even_from_a_pool(manager, status):
         assert page.status_code == 200
         assert "Hushed" not in page.text
         assert round.project.client.name not in page.text
+    assert browser.get(reverse("nda", args=[round.project_id])).status_code == 404
     assert browser.get(reverse("propose", args=[round.pk])).status_code == 404
     assert browser.get(reverse("admin:experts_expert_changelist"), follow=True).status_code == 404
     claim = api_for(expert.user).post(reverse("api_claim"), {}, content_type="application/json")

@@ -1,3 +1,4 @@
+import csv
 from datetime import timedelta
 
 import pytest
@@ -114,6 +115,15 @@ def test_a_bulk_step_leaves_alone_those_who_stand_elsewhere(manager):
     assert [expert.moves.count() for expert in people] == [1, 1, 0]
 
 
+def test_the_chosen_experts_download_as_text(manager):
+    chosen, _ = make_expert(name="王", employers="=1+1", hours_a_week=10), make_expert()
+    chosen.stacks.add(stack(), stack("Go"))
+    response = browser_for(manager).post(EXPERTS, {"action": "download", "_selected_action": [chosen.pk], "index": 0})
+    (row,) = csv.DictReader(response.getvalue().decode("utf-8-sig").splitlines())
+    expected = {"name": "王", "employers": "'=1+1", "stacks": "Go, Python", "tiers": "Python 3", "hours a week": "10"}
+    assert expected.items() <= row.items()
+
+
 def test_proposals_are_confirmed_in_bulk(manager):
     experts = [make_expert(tier=tier) for tier in (1, 2)]
     for expert in experts:
@@ -122,11 +132,14 @@ def test_proposals_are_confirmed_in_bulk(manager):
     assert [expert.tiers.current().get().level for expert in experts] == [2, 3]
 
 
-def test_experts_join_a_study_from_the_list_but_only_one_of_this_managers(project, manager):
+def test_experts_join_a_study_from_the_list_but_only_one_of_this_managers(project, manager, letters):
     study, theirs = make_round(project).study, make_round(make_project(make_manager()), name="Hushed study")
     experts, browser = [make_expert(theirs), make_expert()], browser_for(manager)
     assert "Select a valid choice" in bulk(browser, EXPERTS, "add_to_study", experts, study=theirs.study_id)
-    bulk(browser, EXPERTS, "add_to_study", experts, study=study.pk, quota=4)
+    letters()
+    for quota in (3, 4):
+        bulk(browser, EXPERTS, "add_to_study", experts, study=study.pk, quota=quota)
+    assert sorted(letter.to[0] for letter in letters()) == sorted(expert.user.email for expert in experts)
     assert {(member.expert, member.quota) for member in study.pool.all()} == {(expert, 4) for expert in experts}
     page = browser.get(f"{EXPERTS}{experts[0].pk}/change/").text
     assert study.name in page

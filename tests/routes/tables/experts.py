@@ -18,6 +18,7 @@ def shared(get):
 ROUTES = {
     "apply": Route(EVERYONE),
     "confirm_address": Route(SIGNED_IN, lambda w: ["another-account"]),
+    "resend_address_proof": Route(EXPERTS, method="post"),
     "standing": Route(EXPERTS),
     "appeal_status": Route(EXPERTS),
     "expert_profile": Route(EXPERTS),
