@@ -86,7 +86,7 @@ def shown_runs(assignment: Assignment) -> list[Run]:
 def names_to_mask(task: Task) -> list[str]:
     """What a reviewer must not read anywhere in this task: its project's arms, and whoever wrote or ran it."""
     arms = Arm.objects.filter(project=task.project_id).values_list(
-        "name", "codename", "model", "harness", "model_alias"
+        "name", "codename", "model", "harness", "model_alias", "endpoint"
     )
     tasks = [task.pk, task.source_id]
     owners = Assignment.objects.filter(task__in=tasks, role=SeatRole.OWNER)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from uuid import UUID
 
 from django.core.files import File
@@ -10,6 +10,7 @@ from django.db import transaction
 
 from compliance import audit
 from compliance.models import User
+from core.encryption import decrypt
 from core.errors import RuleError
 from core.validation import refuse_field
 from tasks.access import access_assignment, access_run
@@ -21,10 +22,11 @@ from tasks.services.stations import lock_task
 from traces.formats.terminal import without_escapes
 from traces.models import Trace
 from traces.redaction import redact_text
-from traces.services import opening_prompt, remove_marked
+from traces.services import load_steps, opening_prompt, remove_marked
 from traces.services.uploads import put_in_inbox, queue_upload, take_from_inbox
 
 SHORTEST_MARK, LONGEST_MARK = 3, 5000
+SHORTEST_KEY = 12  # a local server's stand-in, such as "none", is an everyday word
 RUN_TEXTS = ["diff", "test_output", "note"]
 _DIFF_HEADER = re.compile(r"^(?:diff --git |--- ).*", re.M)
 
@@ -42,8 +44,9 @@ def report_run(
 ) -> Run:
     """Store all that is given, or none of it. What is left out stays as it was. A job reads the trace afterwards."""
     run = access_run(actor, assignment_id, position)
-    diff_text = None if diff is None else _diff_of(diff)
-    test_text = None if test_output is None else _text_of("test_output", test_output)
+    keys = _arm_keys([run])
+    diff_text = None if diff is None else _checked_diff(_text_of("diff", diff, keys))
+    test_text = None if test_output is None else _text_of("test_output", test_output, keys)
     is_ending = trace is None or outcome or note or diff is not None or test_output is not None
     upload = None if trace is None else put_in_inbox(actor=actor, project=run.arm.project, file=trace)
     try:
@@ -70,15 +73,21 @@ def report_run(
         raise
 
 
-def _text_of(name: str, file: File) -> str:
+def _arm_keys(of: Iterable[Run]) -> list[str]:
+    """An owner was given these, and no pattern need know their shape."""
+    keys = (decrypt(run.arm.encrypted_key) for run in of if run.arm.encrypted_key)
+    return [key for key in keys if len(key) >= SHORTEST_KEY]
+
+
+def _text_of(name: str, file: File, keys: Sequence[str]) -> str:
     """A shell's redirection may write a BOM or UTF-16, and a tool may add colours."""
     runs.require_attachment_size(name, file.size)
     data = file.read()
-    return without_escapes(data.decode(json.detect_encoding(data), errors="replace"))
+    text = without_escapes(data.decode(json.detect_encoding(data), errors="replace"))
+    return redact_text(text, also=keys).text if any(key in text for key in keys) else text
 
 
-def _diff_of(file: File) -> str:
-    text = _text_of("diff", file)
+def _checked_diff(text: str) -> str:
     header = _DIFF_HEADER.search(text)
     if text.strip() and not header:
         raise refuse_field("diff", "This file is not a diff. Make one with the command on the run sheet.")
@@ -86,19 +95,23 @@ def _diff_of(file: File) -> str:
     return text.replace("\r\n", "\n") if header and header[0].endswith("\r") else text
 
 
-@transaction.atomic
 def attach_upload(upload_id: str) -> None:
     """Give a run the trace that was read for it, unless a later upload, a retry or a judgment came first."""
-    waiting = Run.objects.filter(upload=upload_id, is_retried=False)
-    open_assignments = Assignment.objects.filter(pk__in=waiting.values("assignment"), status__in=Assignment.UNSUBMITTED)
-    for assignment in seats.locked(open_assignments):
-        run = waiting.filter(assignment=assignment).first()
-        if run and run.is_being_read:
-            traces = list(Trace.objects.filter(upload=upload_id).order_by("-position"))
-            runs.use_trace(run, _nearest(traces, run.task), assignment.expert.user)
+    waiting = Run.objects.filter(upload=upload_id, is_retried=False).select_related("arm")
+    traces = Trace.objects.filter(upload=upload_id).order_by("-position")
+    for key in _arm_keys(waiting):
+        for trace in traces.all():
+            if any(key in repr(step) for step in load_steps(trace)):
+                remove_marked(trace, key).save()
+    unjudged = Assignment.objects.filter(pk__in=waiting.values("assignment"), status__in=Assignment.UNSUBMITTED)
+    with transaction.atomic():
+        for assignment in seats.locked(unjudged):
+            run = waiting.filter(assignment=assignment).first()
+            if run and run.is_being_read:
+                runs.use_trace(run, _nearest(traces, run.task), assignment.expert.user)
 
 
-def _nearest(traces: Sequence[Trace], task: Task) -> Trace:
+def _nearest(traces: Iterable[Trace], task: Task) -> Trace:
     """The first of those whose opening prompt is most like the task's."""
     wanted = fingerprint(task.prompt)
     return max(traces, key=lambda trace: similarity(wanted, fingerprint(opening_prompt(trace))))

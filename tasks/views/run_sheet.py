@@ -42,7 +42,7 @@ class MarkForm(forms.Form):
     text = forms.CharField(
         label="Remove more",
         widget=forms.Textarea({"rows": 2, "data-takes-selection": True, "spellcheck": "false"}),
-        help_text="Select text in the trace, or type it. It leaves all your runs of this task, for good.",
+        help_text="Select text in the trace, or type it. It is removed from all your runs of this task, for good.",
     )
 
 

@@ -96,6 +96,15 @@ def test_an_arms_key_shows_only_when_asked_for_and_that_is_audited(owner, manage
     assert AuditEvent.objects.filter(action="arm.revealed", actor=owner.expert.user).count() == 2
 
 
+def test_the_arms_own_key_is_removed_whatever_its_shape(owner, manager):
+    arms.update_arm(actor=manager, arm_id=owner.run().arm_id, key="quietharbourlantern")
+
+    owner.upload(conversation(answer="I saw quietharbourlantern there."))
+    owner.post("end_run", outcome="completed", test_output=as_file("sent quietharbourlantern"))
+
+    assert (owner.answer(), owner.run().test_output) == ("I saw [REDACTED:marked] there.", "sent [REDACTED:marked]")
+
+
 @pytest.mark.parametrize("from_snapshot", [False, True])
 def test_the_commands_give_a_clean_start_and_a_diff_with_commits_and_new_files(round, tmp_path, from_snapshot):
     owner = Owner(round, revision="v1;$(x)", test_command="echo 'it ran' && false")

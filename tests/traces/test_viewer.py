@@ -149,10 +149,11 @@ def test_odd_characters_are_stored_and_shown(project, manager, browser, part, tm
 def test_nothing_that_a_reviewer_can_fetch_names_the_arm_or_the_owner(project, manager):
     round = factories.make_round(project)
     Arm.objects.update(name="Quillon", codename="Teal Heron", model="zephyr-9", harness="Marlinspike")
+    Arm.objects.update(endpoint="https://lab7.test/v1")
     owner = factories.make_expert(round, name="Ingrid Vasko")
     task = factories.propose(owner, round)
     names = ["Quillon", "Teal Heron", "zephyr-9", "Marlinspike", "Ingrid Vasko", "tern-xl", "Claude", "TodoWrite"]
-    told = "Plain " + ", ".join(names) + ", Qui\x1b[1mllon."
+    told = "Plain " + ", ".join(names) + ", Qui\x1b[1mllon, at https://lab7.test/v1/chat."
     diff = f"--- a/Quillon.py\n+++ b/Quillon.py\n@@ -1 +1 @@ {told}\n-x\n+{told}\n"
     steps = [
         Step(1, 0, StepKind.SYSTEM, "Unseen system prompt"),
@@ -182,7 +183,7 @@ def test_nothing_that_a_reviewer_can_fetch_names_the_arm_or_the_owner(project, m
     shown += [fetch("body", step=number) for number in (2, 4, 5, 7)]
     assert all("Plain" in response.text for response in shown)
     sent = "".join(response.text for response in [*shown, fetch("files"), fetch("body", step=6)])
-    telltales = [*names, "Unseen", "Marl", str(task.runs.get().trace_id)]
+    telltales = [*names, "Unseen", "Marl", "lab7", str(task.runs.get().trace_id)]
     assert [word for word in telltales if word.lower() in (sent + text_of(sent)).lower()] == []
     assert [fetch("body", step=number).status_code for number in (1, 3, 8)] == [404] * 3
     assert [word for word in telltales if numbers_in(fetch("search", text=word).text, "go")] == []

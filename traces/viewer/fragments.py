@@ -20,8 +20,8 @@ from traces.viewer.text import PAGE_CHARACTERS, PAGE_LINES, page_ranges
 from traces.viewer.view import TraceView
 
 STEPS_AT_ONCE = 25
-BYTES_AT_ONCE = 50_000
-OUTLINE_AT_ONCE = 120
+BYTES_AT_ONCE = 16_000
+OUTLINE_AT_ONCE = 70
 MOST_CHANGED_FILES = 1000
 
 Context = dict[str, Any]

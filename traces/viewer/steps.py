@@ -85,6 +85,10 @@ class Layout:
         return first if first == subject else "" if self.style == "shell" else f"{first} …"
 
     @property
+    def is_about_a_path(self) -> bool:
+        return self.tool is not None and self.style in ("read", "edit") and self.tool.paths == [self.subject]
+
+    @property
     def outcome(self) -> tuple[str, str] | None:
         """A badge's text and tone."""
         if self.tool is None:

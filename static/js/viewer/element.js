@@ -88,7 +88,7 @@ export class TraceViewer extends HTMLElement {
       let number = !only && beside?.dataset.step ? numberOf(beside) : await ask(backwards ? { before: here } : { after: here });
       if (!number && only) {
         number = await ask({});
-        this.say(number ? `Went round to the ${backwards ? "last" : "first"} one.` : "This trace has none.");
+        this.say(number ? `Went round to the ${backwards ? "last" : "first"} one.` : "This trace has no step of that kind.");
       }
       if (number) await this.moveTo(number, { focus: true, isNear: !only && from === undefined });
     });
