@@ -79,7 +79,7 @@ def clean_dimensions(dimensions: Sequence[Described], earlier_keys: Sequence[str
         raise RuleError(f"A rubric holds at most {MAX_DIMENSIONS} dimensions.", code="invalid")
     taken = {OVERALL, *earlier_keys, *(_line(given.get("key", "")) for given in dimensions)}
     rows: list[Described] = []
-    problems = {}
+    problems: dict[str, str] = {}
     for index, given in enumerate(dimensions):
         row: Described = {name: _line(given.get(name, "")) for name in ("key", "name", "question")}
         row["key"] = row["key"] or _new_key(row["name"], taken)

@@ -43,7 +43,7 @@ class JudgmentAdmin(ProjectAdmin):
     about = "Each judgment stays as it was submitted. To send one back or reject it, open it and spot check it."
     when_empty = "Judgments appear here as experts submit them."
     project_path = "task__project"
-    list_display = ["__str__", "task_title", "expert", "role", "standing", "active_time", "submitted_at"]
+    list_display = ["task_title", "expert", "role", "standing", "submitted_at"]
     list_filter = [("task__round", VisibleFilter), "role", "assignment__status"]
     list_select_related = ["task", "assignment", "expert__user", "superseded_by"]
     search_fields = ["task__title", "expert__user__name"]
@@ -64,7 +64,7 @@ class JudgmentAdmin(ProjectAdmin):
     def standing(self, judgment: Judgment) -> str:
         return "Revised later" if hasattr(judgment, "superseded_by") else judgment.assignment.get_status_display()
 
-    @admin.display(description="Active time", ordering="active_seconds")
+    @admin.display(description="Active time")
     def active_time(self, judgment: Judgment) -> str:
         seconds = judgment.active_seconds
         return "Not measured" if seconds is None else f"{seconds // 60} min {seconds % 60} s"

@@ -99,5 +99,5 @@ def test_a_submit_whose_reply_is_lost_is_stored_once(page):
     expect(page.locator("#toast")).to_contain_text("Your answers are still here", timeout=15_000)
     submit.click()
 
-    page.get_by_role("link", name="See what was submitted").wait_for()
+    page.get_by_role("group", name="What you submitted").wait_for()
     assert Judgment.objects.count() == 1

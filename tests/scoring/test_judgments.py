@@ -1,4 +1,6 @@
 from copy import deepcopy
+from json import loads
+from pathlib import Path
 
 import pytest
 from django.db import IntegrityError, connection, transaction
@@ -10,9 +12,11 @@ from hypothesis import strategies as st
 
 from core.errors import RuleError
 from scoring.answers import clean_answers
+from scoring.default_rubric import DIMENSIONS
 from scoring.form import form_of
 from scoring.judgments import request_rework, submit_judgment
 from scoring.models import Dimension, Judgment, Preference, RoundRubric, RubricVersion, RunAnswer, Score, StepLabel
+from scoring.rubric_editing import create_rubric
 from tasks.models import Assignment, Task
 from tasks.services.claims import claim_seat
 from tests.factories import api_for, make_expert, make_manager, make_round, make_task
@@ -253,3 +257,10 @@ def test_a_submit_over_the_api_takes_at_most_15_queries(project, mode, turn_coun
     assert response.status_code == 201
     assert Score.objects.count() == (4 if turn_count == 1 else 3 * 4 * 101)
     assert len(queries) <= 15, queries
+
+
+def test_the_manuals_example_is_accepted(manager, project, seat):
+    example = (Path(__file__).parents[2] / "docs/workbench.md").read_text("utf-8").split("```")[1].removeprefix("json")
+    rubric = create_rubric(actor=manager, project_id=project.pk, name="One dimension", dimensions=DIMENSIONS[:1])
+
+    assert submit(seat(round=round_asking(project, "gsb", rubric=rubric)), loads(example)).counts

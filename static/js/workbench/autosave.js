@@ -23,7 +23,7 @@ let queue = Promise.resolve();
 const changes = () => changesSince([confirmed, ...unconfirmed], answers);
 const isDirty = () => differences(confirmed, answers).length > 0;
 
-// Resolves to "saved", "merged" (saved, with changes from another tab) or "failed". Saves never overlap.
+// Resolves to "saved", "merged" (saved, with changes from another tab), "closed" or "failed". Saves never overlap.
 export function save() {
   clearTimeout(timer);
   timer = null;
@@ -92,8 +92,14 @@ export function fail({ outcome, body }) {
   return "failed";
 }
 
+// Submitted by another tab, or by this one when the reply was lost. With nothing unsaved, show what was submitted.
 function close() {
+  if (isFinished) return "closed";
   isFinished = true;
+  if (!isDirty()) {
+    location.reload();
+    return "closed";
+  }
   for (const field of all("textarea, input, select", form)) field[field.matches("textarea, [type=text]") ? "readOnly" : "disabled"] = true;
   return fail({ outcome: "submitted" });
 }

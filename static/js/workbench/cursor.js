@@ -22,7 +22,7 @@ function mark(question) {
   before?.classList.remove("is-marked");
   question.classList.add("is-marked");
   showLevels(question);
-  if (before && question.dataset.on) showSide(question.dataset.on);
+  if (question.dataset.on) showSide(question.dataset.on);
   if (before && turn && !turn.contains(before)) goToStep(question.dataset.on, turn.firstElementChild.dataset.step, { focus: false });
 }
 
@@ -95,4 +95,5 @@ export function bindCursor() {
   onClick("[data-action=unanswered]", goToOpenQuestion);
   showLevels(questions()[0]);
   mark(inAnsweringOrder().find(isOpen) ?? questions()[0]);
+  if (marked !== questions()[0]) marked.scrollIntoView({ block: "nearest" });
 }

@@ -63,9 +63,11 @@ function showDimension(block) {
     text.placeholder = needsReason(question) ? `Why a ${answerOf(question)}? This score needs a reason.` : "What did you see?";
     return question.querySelector("input:checked")?.getAttribute("aria-label").replace(/^\d+ /, "");
   });
-  block.querySelector(".chosen").textContent = labels.some(Boolean) ? labels.map((label) => label ?? "–").join(" · ") : "";
+  block.querySelector(".chosen").textContent = scores.length === 1 ? (labels[0] ?? "") : "";
   levels.forEach((level, index) => {
-    level.classList.toggle("is-chosen", scores.map(answerOf).includes(index + 1));
+    const given = scores.filter((question) => answerOf(question) === index + 1);
+    level.classList.toggle("is-chosen", given.length > 0);
+    level.dataset.given = scores.length > 1 ? given.map((question) => question.dataset.on).join("") : "";
   });
   const comparison = block.querySelector("[data-question=comparison]");
   if (!comparison) return;

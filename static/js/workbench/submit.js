@@ -23,13 +23,14 @@ async function submit(then) {
   const body = { answers: nest(answers), active_seconds: activeSeconds() };
   const reply = saving === "saved" ? await request("POST", setup.submitPath, body) : { outcome: saving };
   if (reply.outcome === "ok") return leave(reply.body.counts ? then : "stay");
+  if (reply.outcome === "closed") return;
   setBusy(false);
   if (reply.outcome === "merged") dismissibleAlert("submit", "Not submitted yet: changes came in from another tab. Check them, and submit again.");
   else if (reply.outcome === "refused") showProblems(reply.body.error);
   else if (reply.outcome === "conflict") save();
   else {
     if (reply.outcome !== "failed") fail(reply);
-    toast("The submit did not go through. Your answers are still here.");
+    toast("The submit was not confirmed. Your answers are still here.");
   }
 }
 
