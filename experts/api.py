@@ -53,7 +53,7 @@ class Experts(ListEndpoint):
     def rows(self) -> QuerySet[Expert]:
         require_manager(self.actor)
         tiers = Prefetch("tiers", Tier.objects.current().select_related("stack"))
-        return Expert.objects.select_related("user").prefetch_related(tiers)
+        return Expert.objects.exclude(status=Expert.Status.IMPORTED).select_related("user").prefetch_related(tiers)
 
 
 urlpatterns = [path("experts/", Experts.as_view(), name="api_experts")]

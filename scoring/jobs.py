@@ -1,3 +1,4 @@
+import scoring.moving_in.services  # noqa: F401 (registers its job)
 from core.events import subscribe
 from scoring.judgments import empty_draft
 from scoring.models import Draft, Judgment

@@ -94,6 +94,8 @@ def request_rework(*, actor: User, judgment_id: int, comment: str) -> Rework:
         raise RuleError("This is your own judgment. Another manager must check it.")
     if judgment.task.round.status == Round.Status.RELEASED:
         raise RuleError("This round is released. Reopen it before you ask for rework.")
+    if assignment.route == Assignment.Route.IMPORTED:
+        raise RuleError("This judgment was imported, and its rater has no account here. Exclude it instead.")
     if assignment.status != Assignment.Status.COUNTED or latest_judgment(assignment) != judgment:
         raise RuleError("Only the latest revision of a counted judgment can be sent back.")
     if rework_of(judgment):

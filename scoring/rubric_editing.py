@@ -36,7 +36,7 @@ def _line(text: str) -> str:
     return " ".join(text.replace("\0", " ").split())
 
 
-def _new_key(name: str, taken: set[str]) -> str:
+def new_key(name: str, taken: set[str]) -> str:
     stem = slugify(name).replace("-", "_")[:50]
     stem = stem if KEY.fullmatch(stem) else "dimension"
     return next(key for n in count(1) if (key := stem if n == 1 else f"{stem}_{n}") not in taken)
@@ -82,7 +82,7 @@ def clean_dimensions(dimensions: Sequence[Described], earlier_keys: Sequence[str
     problems: dict[str, str] = {}
     for index, given in enumerate(dimensions):
         row: Described = {name: _line(given.get(name, "")) for name in ("key", "name", "question")}
-        row["key"] = row["key"] or _new_key(row["name"], taken)
+        row["key"] = row["key"] or new_key(row["name"], taken)
         row["levels"] = [{part: _line(level[part]) for part in ("label", "description")} for level in given["levels"]]
         row["owner_only"] = bool(given.get("owner_only"))
         problems |= {f"dimensions.{index}.{name}": text for name, text in _problems(row, rows).items()}

@@ -37,7 +37,8 @@ def access_arm(user: User, arm_id: int) -> Arm:
 def pooled_rounds(user: User) -> QuerySet[Round]:
     """The open rounds in which an expert may work."""
     studies = PoolMember.objects.filter(expert__user=user).values("study")
-    return Round.objects.filter(status=Round.Status.OPEN, study__in=studies, project__in=workable_projects(user))
+    rounds = Round.objects.filter(status=Round.Status.OPEN, imported_from="")
+    return rounds.filter(study__in=studies, project__in=workable_projects(user))
 
 
 def authored_tasks(user: User) -> QuerySet[Task]:

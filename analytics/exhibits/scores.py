@@ -43,7 +43,7 @@ def means(data: Data) -> Exhibit:
                 count(row["mean"]["n"]),
             ]
         )
-    top = max(dimension["levels"] for dimension in data["dimensions"])
+    top = max((dimension["levels"] for dimension in data["dimensions"]), default=1)  # an import may hold none
     note = (
         "Means with 95% intervals, in which each expert weighs the same. The adjusted mean takes out each expert's "
         "severity. Spread is the standard deviation of single scores, and a bad outcome is a score of "

@@ -14,7 +14,7 @@ def by_cut(design: Data, facts: Facts) -> Data:
     """`measure` is "rank", "gsb", "gap" (to the anchor) or "score"."""
     arms, anchor, mode = [arm["id"] for arm in design["arms"]], anchor_of(design), design["study"]["mode"]
     names, keys = dimension_names(design), [dimension["key"] for dimension in design["dimensions"]]
-    top = max(dimension["levels"] for dimension in design["dimensions"])
+    top = max((dimension["levels"] for dimension in design["dimensions"]), default=1)  # an import may hold none
     columns = [{"name": names[key], "arm": arms[0], "dimension": key} for key in names if mode == "gsb" or key in keys]
     if mode == "ranking":
         measure, limits, values = "rank", (1, len(arms)), [mean_ranks(facts, arm, arms) for arm in arms]

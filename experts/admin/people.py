@@ -79,7 +79,13 @@ class ExpertAdmin(ManagerAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Expert]:
         held = Tier.objects.current().select_related("stack").defer("reason").order_by("-level", "stack__name")
-        experts = super().get_queryset(request).select_related("user").annotate(accepted_work=accepted_work())
+        experts = (
+            super()
+            .get_queryset(request)
+            .exclude(status=Expert.Status.IMPORTED)
+            .select_related("user")
+            .annotate(accepted_work=accepted_work())
+        )
         return experts.prefetch_related("stacks", Prefetch("tiers", held, to_attr="held"))
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:

@@ -37,6 +37,7 @@ class Expert(models.Model):
         REJECTED = "rejected"
         SUSPENDED = "suspended"
         RETIRED = "retired"
+        IMPORTED = "imported"  # stands for a rater of imported judgments, and never signs in
 
     APPLYING = (Status.SCREENING, Status.EXAM, Status.NDA)
     WORKING = (Status.PROBATION, Status.ACTIVE)

@@ -35,6 +35,7 @@ NEXT: dict[str, tuple[Status, ...]] = {
     Status.SUSPENDED: (*Expert.WORKING, Status.RETIRED),
     Status.REJECTED: (Status.SCREENING, Status.RETIRED),
     Status.RETIRED: (Status.SCREENING, *Expert.WORKING),
+    Status.IMPORTED: (),
 }
 NEWS: dict[str, str] = {
     Status.SCREENING: "Your application is being screened",

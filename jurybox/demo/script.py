@@ -6,7 +6,7 @@ from django.db import connection
 from django.test import override_settings
 
 from core.outbox import run_due_jobs
-from jurybox.demo import checks, comparison, open_work, own_rubric, releasing, trend, workforce
+from jurybox.demo import checks, comparison, integrations, open_work, own_rubric, releasing, trend, workforce
 from jurybox.demo.world import Demo, make_world
 
 SEED = 7
@@ -25,9 +25,11 @@ def fill(password: str, seed: int = SEED) -> Demo:
         trend.share_with_client(demo, [open_work.open_ranking(demo)])
         open_work.open_single(demo, weekly[-1])
         workforce.add_people(demo)
-        releasing.release_rounds(demo, weekly, compared)
+        with integrations.listening(demo):
+            releasing.release_rounds(demo, weekly, compared)
         checks.run_checks(demo)
         own_rubric.open_study(demo)
+        integrations.move_in(demo)
         run_due_jobs()
     random.seed()
     return demo

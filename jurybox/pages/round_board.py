@@ -25,7 +25,7 @@ def _actions(round: Round) -> list[tuple[str, str]]:
     actions = [(d.label, pages.decision_path(round, d.name)) for d in pages.decisions.values() if d.when(round)]
     if round.status in (Round.Status.DRAFT, Round.Status.OPEN):
         adding = [("Add a task", "add_task"), ("Import tasks", "import_tasks")]
-        actions[:0] = [(label, reverse(name, args=[round.pk])) for label, name in adding]
+        actions[:0] = [(label, reverse(name, args=[round.pk])) for label, name in adding if not round.imported_from]
         actions.append(("Deadline and size", reverse("admin:tasks_round_change", args=[round.pk])))
     if round.status == Round.Status.DRAFT:
         actions.append(("Rubric", reverse("study_rubric", args=[round.study_id])))
@@ -62,8 +62,10 @@ def round_board(request: HttpRequest, round_id: int) -> HttpResponse:
         needs=[need for need in needs if need[2]],
         wants=wants([round])[round.pk],
         stuck=progress.stuck_work(round, pool) if is_open else [],
-        warnings=progress.pool_warnings(round, pool, live) if is_live else [],
-        forecast=progress.forecast(round, max(live, round.target_tasks) - settled) if is_open else None,
+        warnings=progress.pool_warnings(round, pool, live) if is_live and not round.imported_from else [],
+        forecast=progress.forecast(round, max(live, round.target_tasks) - settled)
+        if is_open and not round.imported_from
+        else None,
         pool_size=len(pool),
         busiest=sorted(pool, key=lambda standing: -standing.seats_taken)[:BUSIEST],
     )

@@ -217,7 +217,7 @@ class Migration(migrations.Migration):
                 ('summary', models.CharField(max_length=300)),
                 ('action', models.CharField(choices=[('raise_gold', 'Raise the gold rate'), ('pause', 'Pause for review'), ('propose_lower', 'Propose a lower tier'), ('propose_higher', 'Propose a higher tier')], max_length=20)),
                 ('effect', models.CharField(max_length=300)),
-                ('paused_from', models.CharField(blank=True, choices=[('screening', 'Screening'), ('exam', 'Exam'), ('nda', 'NDA'), ('probation', 'Probation'), ('active', 'Active'), ('rejected', 'Rejected'), ('suspended', 'Suspended'), ('retired', 'Retired')], max_length=10)),
+                ('paused_from', models.CharField(blank=True, choices=[('screening', 'Screening'), ('exam', 'Exam'), ('nda', 'NDA'), ('probation', 'Probation'), ('active', 'Active'), ('rejected', 'Rejected'), ('suspended', 'Suspended'), ('retired', 'Retired'), ('imported', 'Imported')], max_length=10)),
                 ('fired_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('ended_at', models.DateTimeField(null=True)),
                 ('reviewed_at', models.DateTimeField(null=True)),

@@ -1,10 +1,10 @@
 from celery import shared_task
 
 from core.events import subscribe
-from core.outbox import every
+from core.outbox import enqueue, every, renew_lease
 from qa.verdicts import settle_task, settle_waiting_tasks
 from scoring.models import Judgment
-from tasks.models import Assignment
+from tasks.models import Assignment, Task
 
 
 @subscribe("judgment.submitted")
@@ -23,6 +23,20 @@ def settle_after_draw(task_id: int) -> None:
 def settle_after_skip(assignment_id: str) -> None:
     """Whoever skipped may have been the last who could take the seat."""
     settle_task(Assignment.objects.get(pk=assignment_id).task_id)
+
+
+@subscribe("round.imported")
+def settle_after_import(round_id: int) -> None:
+    enqueue(settle_imported_tasks, round_id=round_id)  # a job of its own, so that other events need not wait
+
+
+@shared_task
+def settle_imported_tasks(round_id: int) -> None:
+    waiting = Task.objects.filter(round=round_id, station=Task.Station.REVIEWING).values_list("pk", flat=True)
+    for count, task_id in enumerate(list(waiting), 1):
+        settle_task(task_id)
+        if count % 500 == 0:
+            renew_lease()
 
 
 @every(minutes=10)

@@ -100,6 +100,7 @@ def croissant(release: dict[str, Any], files: Files, *, url: str) -> dict[str, A
             if table is not TRACES:  # ATIF is a format of its own, with no columns
                 name = f"{table.name}_{split}" if table in VIEWS else table.name
                 record_sets.append(_record_set(name, table, paths[0]))
+    source = release["imported_from"]
     simulated = "Simulated for a demonstration: no real people, arms or judgments. " * release["is_simulated"]
     return {
         "@context": _CONTEXT,
@@ -115,7 +116,7 @@ def croissant(release: dict[str, Any], files: Files, *, url: str) -> dict[str, A
         "creator": {"@type": "sc:Organization", "name": release["client"]},
         "rai:dataCollection": f"{simulated}Agents were run on software tasks, and each conversation was recorded.",
         "rai:dataAnnotationProtocol": f"Experts scored runs against {layout.RUBRIC}. Disagreements were adjudicated.",
-        "rai:dataAnnotationPlatform": "Jurybox",
+        "rai:dataAnnotationPlatform": f"Imported into Jurybox from {source}" if source else "Jurybox",
         "rai:dataAnnotationAnalysis": f"{layout.QUALITY} holds agreement, every gate check and every waiver.",
         "rai:personalSensitiveInformation": "Experts appear as pseudonyms. Secrets and names are masked by pattern.",
         "rai:dataLimitations": f"{layout.REPORT} lists the limits of this release.",

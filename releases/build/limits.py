@@ -8,6 +8,11 @@ from qa.gate.checks import counted
 def limits_of(quality: dict[str, Any]) -> list[str]:
     tasks, pool, gate = quality["tasks"], quality["pool"], quality["gate"]
     limits = ["The people, arms and judgments are simulated for a demonstration."] * quality["release"]["is_simulated"]
+    if source := quality["release"]["imported_from"]:
+        limits.append(
+            f"The judgments were imported from {source}. Jurybox did not admit the raters, keep them blind or see the "
+            "runs, and one stack and difficulty were given for all tasks."
+        )
     if waived := sum(bool(check["waiver"]) for check in gate["checks"]):
         limits.append(f"The round did not pass {counted(waived, 'check')} of its gate. The report gives each waiver.")
     limits += gate["disclosures"]
@@ -17,7 +22,7 @@ def limits_of(quality: dict[str, Any]) -> list[str]:
     )
     if unreviewed := tasks["released"] - tasks["reviewed"]:
         limits.append(f"One expert alone judged {counted(unreviewed, 'task')}.")
-    if sighted := pool["judgments"] - pool["blind_judgments"]:
+    if not source and (sighted := pool["judgments"] - pool["blind_judgments"]):
         limits.append(f"In {counted(sighted, 'judgment')} the expert was not blind, and may have known the arm.")
     if ended := tasks["dropped"] + tasks["withdrawn"]:
         limits.append(f"The release leaves out {counted(ended, 'dropped or withdrawn task')}.")

@@ -27,6 +27,8 @@ class People:
         found = list(experts.order_by("pk").values_list("pk", "user__name", "user__email", "years_of_experience"))
         self._people = {pk: Person(name, email) for pk, name, email, _ in found}
         self.experience = {pk: experience_band(years) for pk, _, _, years in found}
+        imported = experts.filter(status=Expert.Status.IMPORTED).values_list("pk", flat=True)
+        self.experience |= dict.fromkeys(imported, "unknown")
         client_id = round.project.client_id
         drawn = [
             Pseudonym(client_id=client_id, expert_id=pk, label=f"expert-{secrets.token_hex(5)}") for pk in self._people

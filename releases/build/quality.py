@@ -63,6 +63,7 @@ def _facts(release: Release, masker: Masker) -> Data:
         "note": masker.text(release.note),
         "signatures": [{"name": str(user), "at": at.isoformat()} for user, at in signatures if at],
         "built_at": timezone.now().isoformat(),
+        "imported_from": round.get_imported_from_display() or None,
         "is_simulated": settings.IS_DEMO,
     }
 

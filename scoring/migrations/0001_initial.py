@@ -1,5 +1,6 @@
 import django.db.models.deletion
 import django.utils.timezone
+import uuid
 from django.conf import settings
 from django.db import migrations, models
 
@@ -171,6 +172,27 @@ class Migration(migrations.Migration):
             ],
             options={
                 'constraints': [models.UniqueConstraint(condition=models.Q(('dimension', None)), fields=('judgment',), name='one_overall_preference'), models.UniqueConstraint(fields=('judgment', 'dimension'), name='one_preference')],
+            },
+        ),
+        migrations.CreateModel(
+            name='RatingImport',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('study_name', models.CharField(max_length=200)),
+                ('arm_name', models.CharField(max_length=200)),
+                ('difficulty', models.PositiveSmallIntegerField(choices=[(1, '1'), (2, '2'), (3, '3'), (4, '4'), (5, '5')])),
+                ('choices', models.JSONField(blank=True, default=dict)),
+                ('sha256', models.CharField(blank=True, max_length=64)),
+                ('status', models.CharField(choices=[('checking', 'Checking'), ('checked', 'Checked'), ('importing', 'Importing'), ('done', 'Done')], default='checking', max_length=10)),
+                ('report', models.JSONField(blank=True, default=dict)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='compliance.project')),
+                ('round', models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='rating_import', to='tasks.round')),
+                ('stack', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='experts.stack')),
+                ('started_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(condition=models.Q(('status', 'done')), fields=('project', 'sha256'), name='file_imported_once')],
             },
         ),
         migrations.AddConstraint(

@@ -1,3 +1,4 @@
+from scoring.models.imports import RatingImport
 from scoring.models.judgments import Draft, Judgment, Preference, Rework, RunAnswer, Score, StepLabel
 from scoring.models.rubrics import Dimension, RoundRubric, Rubric, RubricVersion, StudyRubric
 
@@ -6,6 +7,7 @@ __all__ = [
     "Draft",
     "Judgment",
     "Preference",
+    "RatingImport",
     "Rework",
     "RoundRubric",
     "Rubric",

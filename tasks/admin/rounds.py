@@ -86,7 +86,8 @@ class RoundAdmin(ProjectAdmin):
 
     @admin.display(description="Round", ordering="study__name")
     def board(self, round: Round) -> str:
-        return format_html('<a href="{}"><b>{}</b></a>', self.page_of(round), round)
+        mark = ' <span class="badge">Imported</span>' if round.imported_from else ""
+        return format_html('<a href="{}"><b>{}</b></a>' + mark, self.page_of(round), round)
 
     def page_of(self, row: Any) -> str:
         return reverse("round_board", args=[row.pk])
@@ -95,7 +96,9 @@ class RoundAdmin(ProjectAdmin):
         return redirect(self.page_of(obj))
 
     def links(self, user: User, row: Round | None) -> list[tuple[str, str]]:
-        return [("Board", self.page_of(row)), *super().links(user, row)] if row else []
+        if row is None:
+            return [("Import judgments", reverse("import_ratings"))] if user.is_manager else []
+        return [("Board", self.page_of(row)), *super().links(user, row)]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         shown = ["status", "opened_at", "closed_at", "reopen_reason"] if obj else ["candidates", "anchor"]

@@ -32,7 +32,7 @@ class RoundSerializer(serializers.ModelSerializer):
         model = Round
         fields = [
             *["id", "project", "study", "number", "status", "arms", "deadline", "target_tasks"],
-            *["opened_at", "closed_at", "released_at"],
+            *["opened_at", "closed_at", "released_at", "imported_from"],
         ]
 
 

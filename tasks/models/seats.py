@@ -97,6 +97,7 @@ class Assignment(models.Model):
         AUTHOR = "author", "Author of the task"
         BY_HAND = "by_hand", "Assigned by a manager"
         CHECK = "check", "Gold, exam or practice"
+        IMPORTED = "imported", "Judged elsewhere, and imported"
 
     FILLING = (Status.HELD, Status.COUNTED)
     UNSUBMITTED = (Status.HELD, Status.EXPIRED, Status.RETURNED)

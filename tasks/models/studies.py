@@ -135,6 +135,10 @@ class Round(models.Model):
         CLOSED = "closed"
         RELEASED = "released"
 
+    class Source(models.TextChoices):
+        LABEL_STUDIO = "label_studio", "Label Studio"
+        TABLE = "table", "a ratings table"
+
     project = models.ForeignKey(Project, models.PROTECT, related_name="rounds")
     study = models.ForeignKey(Study, models.PROTECT, related_name="rounds")
     number = models.PositiveIntegerField()
@@ -149,6 +153,7 @@ class Round(models.Model):
     closed_at = models.DateTimeField(null=True, blank=True)
     released_at = models.DateTimeField(null=True, blank=True)  # the latest time; reopening keeps it
     reopen_reason = models.TextField(blank=True)
+    imported_from = models.CharField(max_length=12, choices=Source, blank=True)  # empty if it was judged here
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_round_number")]

@@ -28,6 +28,7 @@ class Task(models.Model):
         PROPOSED = "proposed", "Proposed by an expert"
         IMPORTED = "imported", "Imported as a prompt"
         WITH_TRACES = "with_traces", "Imported with traces"
+        WITH_RATINGS = "with_ratings", "Imported with its judgments"
 
     class Station(models.TextChoices):
         GRADING = "grading"

@@ -137,6 +137,9 @@ def exclude_assignment(*, actor: User, assignment_id: UUID, reason: str) -> Assi
     seat = Seat.objects.filter(pk=assignment.seat_id)
     if task.purpose != Task.Purpose.WORK or task.station in Task.ENDED:
         seat.update(state=Seat.State.CANCELLED)
+    elif assignment.route == Assignment.Route.IMPORTED:  # nobody is waiting to redo it
+        seat.update(state=Seat.State.CANCELLED)
+        seats.move_to([task], Task.Station.REVIEWING)
     elif assignment.role == SeatRole.OWNER:
         assignment.runs.filter(is_retried=False).update(is_counted=True)
         seat.update(state=Seat.State.CANCELLED)

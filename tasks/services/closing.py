@@ -34,6 +34,8 @@ def close_round(*, actor: User, round_id: int, unfinished: str = "") -> Round:
         raise RuleError(
             f"{len(task_ids):,} of its tasks are unfinished. Choose whether to drop them or carry them over."
         )
+    if task_ids and unfinished == Unfinished.CARRY_OVER and round.imported_from:
+        raise RuleError("Imported judgments stay in their own round. Settle the unfinished tasks, or drop them.")
     destination = _next_round(actor, round) if task_ids and unfinished == Unfinished.CARRY_OVER else None
     for task_id in task_ids:
         task = lock_task(task_id)

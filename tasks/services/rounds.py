@@ -195,6 +195,8 @@ def open_due_rounds() -> None:
 def require_taking_tasks(round: Round) -> None:
     if round.status not in (Status.DRAFT, Status.OPEN):
         raise RuleError("This round is closed, so it takes no more tasks.")
+    if round.imported_from:
+        raise RuleError("This round holds imported judgments, so it takes no other tasks. Add them to a new round.")
 
 
 def unfinished_tasks(round: Round) -> QuerySet[Task]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from core.errors import RuleError
 from core.tables import Table, header_key, open_table, quoted
-from jurybox.cli.statistics.columns import ARM, ITEM, RATER, TASK, name_key, optional, usual_spellings, with_ids
+from scoring.rating_columns import ARM, ITEM, RATER, TASK, name_key, optional, usual_spellings, with_ids
 
 COLUMNS = [
     optional("model_a", "arm a", "system a", "model 1", "left", "first", "a"),

@@ -1,7 +1,7 @@
 """Reads ratings from a long or a wide table."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from sys import intern
@@ -10,21 +10,9 @@ from typing import IO, Any
 import pandas as pd
 
 from core.errors import RuleError
-from core.tables import Column, Row, Table, cell_text, header_key, open_table, parse_number, quoted
-from jurybox.cli.statistics.columns import ARM, ITEM, RATER, TASK, name_key, optional, usual_spellings
+from core.tables import Column, Row, Table, cell_text, header_key, open_table, quoted
+from scoring.rating_columns import COLUMNS, NO_RATING, REMARKS, SUMMARIES, label_key, usual_spellings, without_summary
 
-COLUMNS = [
-    ITEM,
-    TASK,
-    ARM,
-    RATER,
-    optional("id"),
-    optional("value", "score", "rating", "label", "answer", "grade", "response", "judgment", "分数", "评分"),
-    optional("dimension", "criterion", "aspect", "metric", "维度"),
-]
-NO_RATING = {"na", "n/a", "#n/a", "nan", "null", "-", "–", "—", ".", "not applicable", "cannot judge"}
-SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average", "avg", "median"}
-REMARKS = {"note", "notes", "comment", "comments", "reason", "remarks", "date", "timestamp", "text", "prompt"}
 NAME_THE_COLUMNS = "For one rating a row, title the columns item, rater and value, or use --item, --rater and --value."
 
 
@@ -63,7 +51,7 @@ def read_ratings(
     with open_table(file, columns) as table:
         positions = {name: place for name, place in table.positions.items() if name not in named.values()}
         positions |= {role: table.positions[title] for role, title in named.items()}
-        rows = _without_summary(table, warnings)
+        rows = without_summary(table, warnings)
         # A long table is known by its header. A wide one is known by its cells, so they are all read first.
         seen = list(islice(rows, 1 if "value" in positions else None))
         layout = _find_layout(table, seen, positions, scale, warnings)
@@ -71,33 +59,8 @@ def read_ratings(
     roles = {*layout.ids, layout.across}
     _check_repeats(frame, layout, "rater" in roles, warnings)
     if not numeric and not categories:
-        frame["value"] = frame["value"].map(usual_spellings(frame["value"], warnings, _label_key))
+        frame["value"] = frame["value"].map(usual_spellings(frame["value"], warnings, label_key))
     return Ratings(frame, "rater" in roles, "dimension" in roles, "task" in roles, scale.categories, warnings)
-
-
-def _without_summary(table: Table, warnings: list[str]) -> Iterator[Row]:
-    last = None
-    for row in table:
-        if last:
-            yield last
-        last = row
-    if last and _is_summary(last):
-        warnings.append(f"Left out line {last.line}, which sums up the others.")
-    elif last:
-        yield last
-
-
-def _is_summary(row: Row) -> bool:
-    """A closing row such as "Total", with a word of its own only in its first cell."""
-    first, *rest = [text for text in map(cell_text, row.cells) if text] or [""]
-    return header_key(first) in SUMMARIES and not any(isinstance(_label_key(cell), str) for cell in rest)
-
-
-def _label_key(label: str) -> Hashable:
-    try:
-        return parse_number(label, ".")
-    except ValueError:
-        return name_key(label)
 
 
 class _Scale:
@@ -105,23 +68,23 @@ class _Scale:
 
     def __init__(self, numeric: bool, categories: Sequence[str] | None) -> None:
         labels = [cell_text(label) for label in categories or []]
-        keys = [_label_key(label) for label in labels]
+        keys = [label_key(label) for label in labels]
         self.numeric = numeric and not any(isinstance(key, str) for key in keys)
         self.categories: list[Any] | None = (keys if self.numeric else labels) if categories else None
         self._listed = dict(zip(keys, self.categories or [], strict=True))
 
     def is_missing(self, text: str) -> bool:
-        return text.casefold() in NO_RATING and _label_key(text) not in self._listed
+        return text.casefold() in NO_RATING and label_key(text) not in self._listed
 
     def fits(self, text: str) -> bool:
-        key = _label_key(text)
+        key = label_key(text)
         return key in self._listed if self._listed else not (self.numeric and isinstance(key, str))
 
     def value(self, row: Row, place: int, text: str) -> Any:
         if self._listed:
-            if _label_key(text) not in self._listed:
+            if label_key(text) not in self._listed:
                 raise row.refuse(place, f"{quoted(text)} is not among the categories")
-            return self._listed[_label_key(text)]
+            return self._listed[label_key(text)]
         if self.numeric and text.replace(" ", "").isalpha():
             raise row.refuse(
                 place, f"{quoted(text)} is not a number. For words use --level nominal, or order them with --categories"
@@ -177,7 +140,7 @@ def _row_names(table: Table, rows: list[Row]) -> int | None:
     """The first filled column names the items if it has no title, or if it holds words and no word twice."""
     place = next(place for place in range(len(table.titles)) if table.titles[place] or rows[0].text(place))
     names = [row.text(place) for row in rows]
-    distinct_words = len(set(names)) == len(names) and isinstance(_label_key(names[0]), str)
+    distinct_words = len(set(names)) == len(names) and isinstance(label_key(names[0]), str)
     return place if not table.titles[place] or distinct_words else None
 
 
@@ -187,7 +150,7 @@ def _holds_ratings(rows: list[Row], place: int, scale: _Scale) -> bool:
 
 def _sharing_labels(rows: list[Row], columns: dict[int, str]) -> dict[int, str]:
     """Drop columns of free text, known by having no label in common with the raters, who do share theirs."""
-    labels = {place: set(map(_label_key, {row.text(place) for row in rows} - {""})) for place in columns}
+    labels = {place: set(map(label_key, {row.text(place) for row in rows} - {""})) for place in columns}
     uses = Counter(chain.from_iterable(labels.values()))
     sharing = {place: title for place, title in columns.items() if any(uses[label] > 1 for label in labels[place])}
     return sharing or columns

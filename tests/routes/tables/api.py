@@ -1,4 +1,5 @@
 from compliance.models import Webhook
+from scoring.models import RatingImport
 from tasks.models import TaskImport
 from tests.routes.entries import MANAGERS, MARKER, SIGNED_IN, Route
 
@@ -6,6 +7,9 @@ MANAGER, STAFF, READERS = {"manager"}, {"manager", "auditor"}, {"manager", "audi
 
 
 def build(world):
+    world.rating_import = RatingImport.objects.create(
+        project=world.project, started_by=world.users["manager"], stack=world.task.stack, difficulty=1
+    )
     world.webhook = Webhook.objects.create(
         project=world.project, owner=world.users["client"], url=f"https://{MARKER}.invalid/", events=[]
     )
@@ -24,6 +28,8 @@ def of_task(world):
 
 
 ROUTES = {
+    "import_ratings": Route(MANAGERS),
+    "rating_import": Route(MANAGER, lambda w: [w.rating_import.pk]),
     "webhooks": Route({"manager", "client", "other_manager", "other_client"}),
     "webhook": Route({"manager", "client"}, lambda w: [w.webhook.pk]),
     "webhook_send_again": Route({"manager", "client"}, lambda w: [w.webhook.pk, w.delivery.pk], "post"),
