@@ -2,7 +2,7 @@
 
 from compliance.models import User
 from core.events import subscribe
-from qa import exclusion, flags, queue, queue_sources, rules, spot_checks
+from qa import exclusion, flags, peers, queue, queue_sources, rules, spot_checks
 from qa.gold.results import record_result
 from qa.gold.serving import gold_for, stock_round
 from scoring.models import Judgment
@@ -45,6 +45,11 @@ def catch_up(round_id: int, actor_id: int) -> None:
 def stock_open_rounds(project_id: int) -> None:
     for round_id in Round.objects.filter(project=project_id, status=Round.Status.OPEN).values_list("pk", flat=True):
         stock_round(round_id)
+
+
+@subscribe("gate.checked")
+def compare_with_peers(round_id: int, **_: object) -> None:
+    peers.keep_comparisons(round_id)
 
 
 @subscribe("measures.changed")

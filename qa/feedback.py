@@ -12,6 +12,7 @@ from experts.models import Expert
 from qa.models import Appeal, SpotCheck
 from scoring.access import open_reworks
 from tasks.models import Task
+from tasks.titles import Mask, title_mask
 
 APPEAL_WINDOW = timedelta(days=14)
 TONES = {SpotCheck.Outcome.ACCEPTED: "good", SpotCheck.Outcome.REWORK: "warn", SpotCheck.Outcome.REJECTED: "bad"}
@@ -66,7 +67,7 @@ def feedback_rows(expert: Expert) -> QuerySet[SpotCheck]:
     )
 
 
-def as_feedback(check: SpotCheck) -> Feedback:
+def as_feedback(check: SpotCheck, mask: Mask) -> Feedback:
     facts, appeal = vars(check), getattr(check, "appeal", None)
     is_readable, said = facts["is_readable"], appeal or Appeal()
     wants_rework = is_readable and facts["wants_rework"]
@@ -77,7 +78,7 @@ def as_feedback(check: SpotCheck) -> Feedback:
         at=check.decided_at or check.created_at,
         judged_at=check.judgment.submitted_at,
         is_readable=is_readable,
-        title=facts["title"] if is_readable else "",
+        title=mask(facts["title"]) if is_readable else "",
         comment=check.comment if is_readable else "",
         path=f"{reverse('feedback')}#check-{check.pk}",
         rework_path=reverse("workbench", args=[check.judgment.assignment_id]) if wants_rework else "",
@@ -89,5 +90,6 @@ def as_feedback(check: SpotCheck) -> Feedback:
 
 
 def recent_feedback(expert: Expert, limit: int = 5) -> list[Feedback]:
-    """For the expert's home, in one query."""
-    return [as_feedback(check) for check in feedback_rows(expert)[:limit]]
+    """For the expert's home, in two queries."""
+    mask = title_mask(expert.user)
+    return [as_feedback(check, mask) for check in feedback_rows(expert)[:limit]]

@@ -30,7 +30,7 @@ def too_fast(judgment: Judgment) -> str | None:
     floor = min(SECONDS_FOR_EACH_RUN * len(lengths) + sum(lengths) // CHARACTERS_A_SECOND, HIGHEST_FLOOR)
     if judgment.active_seconds >= floor:
         return None
-    return f"It took {judgment.active_seconds} s for {sum(lengths):,} characters. Even skimming takes {floor} s."
+    return f"It took {judgment.active_seconds} seconds for {sum(lengths):,} characters. Even skimming takes {floor}."
 
 
 def same_score(history: Sequence[Scores]) -> str | None:

@@ -8,6 +8,8 @@ from compliance.models import Role, User
 from experts.access import workable_projects
 from tasks.models import Arm, Assignment, PoolMember, Round, Run, SeatRole, Study, Task
 
+ARM_NAMES = ("name", "codename", "model", "harness", "model_alias", "endpoint")
+
 
 def visible_rounds(user: User, *roles: Role) -> QuerySet[Round]:
     return Round.objects.filter(project__in=visible_projects(user, *roles)).select_related("study")
@@ -86,9 +88,7 @@ def shown_runs(assignment: Assignment) -> list[Run]:
 
 def names_to_mask(task: Task) -> list[str]:
     """What a reviewer must not read anywhere in this task: its project's arms, and whoever wrote or ran it."""
-    arms = Arm.objects.filter(project=task.project_id).values_list(
-        "name", "codename", "model", "harness", "model_alias", "endpoint"
-    )
+    arms = Arm.objects.filter(project=task.project_id).values_list(*ARM_NAMES)
     tasks = [task.pk, task.source_id]
     owners = Assignment.objects.filter(task__in=tasks, role=SeatRole.OWNER)
     people = owners.values_list("expert__user__name", "expert__user__email")

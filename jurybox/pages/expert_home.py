@@ -18,6 +18,7 @@ from tasks.access import authored_tasks, visible_assignments
 from tasks.models import Assignment, Lane, Round, SeatRole, Study, Task
 from tasks.queue import Offer, offers
 from tasks.targets import wants
+from tasks.titles import title_mask
 
 RECENT_TASKS = 8
 VERBS = {SeatRole.OWNER: "Run and judge", SeatRole.REVIEWER: "Review", SeatRole.ADJUDICATOR: "Adjudicate"}
@@ -61,14 +62,17 @@ def expert_home(request: HttpRequest) -> HttpResponse:
     assignments = visible_assignments(user).filter(task__project__is_builtin=False)
     assignments = assignments.select_related("task__round__study").defer(*heavy)
     unfinished = assignments.filter(status=Assignment.Status.EXPIRED, task__round__status=Round.Status.OPEN)
+    held = assignments.filter(status=Assignment.Status.HELD).order_by("lease_expires_at")
+    rework = assignments.filter(pk__in=open_reworks().values("judgment__assignment"))
+    lapsed = unfinished.filter(seat__state="open").order_by("-ended_at")[:RECENT_TASKS]
     on_offer, rates = offers(expert), ledger.current_rates()
     wanted = wants([offer.round for offer in on_offer])
     context = {
         "expert": expert,
         "unsigned": _unsigned_ndas(user),
-        "held": assignments.filter(status=Assignment.Status.HELD).order_by("lease_expires_at"),
-        "rework": assignments.filter(pk__in=open_reworks().values("judgment__assignment")),
-        "lapsed": unfinished.filter(seat__state="open").order_by("-ended_at")[:RECENT_TASKS],
+        "held": held,
+        "rework": rework,
+        "lapsed": lapsed,
         "offers": [(offer, _choices(offer, rates), wanted[offer.round.pk]) for offer in on_offer],
         "can_claim": any(offer.lanes for offer in on_offer),
         "own_tasks": authored_tasks(user).light().order_by("-pk")[:RECENT_TASKS],
@@ -76,4 +80,7 @@ def expert_home(request: HttpRequest) -> HttpResponse:
         "feedback": recent_feedback(expert),
         "earnings": ledger.earnings_summary(expert),
     }
+    mask = title_mask(user)
+    for assignment in (*held, *rework, *lapsed):
+        assignment.task.title = mask(assignment.task.title)
     return render(request, "jurybox/expert_home.html", context)

@@ -16,6 +16,16 @@ from scoring.models import RunAnswer
 from tasks.models import Assignment
 
 
+class PurposeFilter(admin.SimpleListFilter):
+    title = parameter_name = "purpose"
+
+    def lookups(self, request: HttpRequest, model_admin: admin.ModelAdmin) -> list[tuple[str, str]]:
+        return [(purpose.value, str(purpose.label)) for purpose in items.PURPOSES]
+
+    def queryset(self, request: HttpRequest, rows: QuerySet[ExamItem]) -> QuerySet[ExamItem]:
+        return rows.filter(task__purpose=self.value()) if self.value() else rows
+
+
 @admin.register(ExamItem)
 class ExamItemAdmin(ManagerAdmin):
     about = (
@@ -23,7 +33,7 @@ class ExamItemAdmin(ManagerAdmin):
         "are model-labelled, and anyone with a copy of Jurybox can read them: check them, and add your own."
     )
     list_display = ["title", "purpose", "stack", "answer", "judged", "is_active"]
-    list_filter = ["task__purpose", "is_active", "is_starter"]
+    list_filter = [PurposeFilter, "is_active", "is_starter"]
     search_fields = ["task__title"]
     ordering = ["task__purpose", "-pk"]
     fields = ["purpose", "stack", "answer", "judged", "is_active", "is_starter"]

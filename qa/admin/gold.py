@@ -25,11 +25,11 @@ class GoldAdmin(QueueAdmin):
         "An expert meets each at most once, and is paid for it as for any review."
     )
     when_empty = "There is no gold yet. Promote a settled task, or write one."
-    list_display = ["title", "project", "kind", "status", "answered", "is_promoted"]
-    list_filter = ["status", ("project", VisibleFilter), "source__stack", "source__difficulty", "is_promoted"]
+    list_display = ["title", "project", "kind", "status", "answered", "origin"]
+    list_filter = ["status", ("project", VisibleFilter), "source__stack", "source__difficulty"]
     list_select_related = ["source__stack", "project"]
     search_fields = ["source__title"]
-    fields = ["project", "is_promoted", "created_at"]
+    fields = ["project", "origin", "created_at"]
     change_list_template = "admin/qa/gold_list.html"
     summary_template = "admin/qa/gold_summary.html"
     queue_key, task_path = "gold", "source"
@@ -55,6 +55,10 @@ class GoldAdmin(QueueAdmin):
     @admin.display(description="answered right", ordering="total")
     def answered(self, gold: Any) -> str:
         return f"{gold.right} of {gold.total}" if gold.total else "Not met yet"
+
+    @admin.display(ordering="is_promoted")
+    def origin(self, gold: Gold) -> str:
+        return "Promoted" if gold.is_promoted else "Written"
 
     def is_waiting(self, row: Gold) -> bool:
         return row.status == Gold.Status.SUSPECT

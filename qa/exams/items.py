@@ -47,13 +47,18 @@ def _install() -> Round:
     )
     RoundArm.objects.create(round=round, arm=Arm.objects.create(project=project, name="Exam arm", codename="Exam arm"))
     for item in starter_items():
-        stack = Stack.objects.get_or_create(name__iexact=item.stack, defaults={"name": item.stack})[0]
         trace = store_trace(project, item.trace)
-        task = _store(round, item.key, item.purpose, trace, item.diff, stack=stack, **item.description)
+        task = _store(round, item.key, item.purpose, trace, item.diff, stack=_stack_for(item.stack), **item.description)
         save_reference(task, rubric_of(round).version, item.scores, explanation=item.explanation)
         ExamItem.objects.create(task=task, is_active=True, is_starter=True)
     audit.record("exam.installed", actor=None, target=round)
     return round
+
+
+def _stack_for(language: str) -> Stack:
+    """Managers may have renamed or merged the stacks."""
+    named = (stack for stack in Stack.objects.all() if language.casefold() in stack.name.casefold().split())
+    return next(named, None) or Stack.objects.create(name=language)
 
 
 def _store(round: Round, key: str, purpose: str, trace: Trace, diff: str = "", **values: Any) -> Task:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from django.db import transaction
 
-from compliance import audit
+from qa.flags import raise_flag
 from qa.models import Flag
 from qa.wording import interval_text
 from tasks.models import Round
@@ -18,10 +18,8 @@ if TYPE_CHECKING:
 def raise_rater_flags(round: Round, raters: Sequence["RaterResult"], median: float | None) -> None:
     for rater in raters:
         for kind in rater.flags:
-            values = {"project_id": round.project_id, "evidence": _evidence(rater, kind, median)}
-            flag, is_new = Flag.objects.get_or_create(round=round, expert_id=rater.expert, kind=kind, defaults=values)
-            if is_new:
-                audit.record("flag.raised", actor=None, target=flag, kind=kind)
+            evidence = _evidence(rater, kind, median)
+            raise_flag(round=round, expert_id=rater.expert, kind=Flag.Kind(kind), evidence=evidence)
 
 
 def _evidence(rater: "RaterResult", kind: str, median: float | None) -> str:

@@ -61,7 +61,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('is_active', models.BooleanField(default=False, verbose_name='in use')),
-                ('is_starter', models.BooleanField(default=False, verbose_name='ships with Jurybox')),
+                ('is_starter', models.BooleanField(default=False, verbose_name='starter item')),
                 ('task', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='exam_item', to='tasks.task')),
             ],
         ),

@@ -11,7 +11,7 @@ class ExamItem(models.Model):
 
     task = models.OneToOneField(Task, models.PROTECT, related_name="exam_item")
     is_active = models.BooleanField("in use", default=False)  # never before it has an answer
-    is_starter = models.BooleanField("ships with Jurybox", default=False)
+    is_starter = models.BooleanField("starter item", default=False)
 
     def __str__(self) -> str:
         return str(self.task)

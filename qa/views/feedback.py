@@ -9,6 +9,7 @@ from core.forms import reason_field, refusals_shown_on
 from experts.access import own_expert
 from qa.appeals import appeal_check
 from qa.feedback import APPEAL_WINDOW, as_feedback, feedback_rows, obstacle_to_appeal
+from tasks.titles import title_mask
 
 PAGE_SIZE = 25
 
@@ -20,7 +21,8 @@ class AppealForm(forms.Form):
 def feedback(request: HttpRequest) -> HttpResponse:
     expert = own_expert(acting_user(request))
     page = Paginator(feedback_rows(expert), PAGE_SIZE).get_page(request.GET.get("page"))
-    context = {"page": page, "items": [as_feedback(check) for check in page], "appeal_days": APPEAL_WINDOW.days}
+    mask = title_mask(expert.user)
+    context = {"page": page, "items": [as_feedback(check, mask) for check in page], "appeal_days": APPEAL_WINDOW.days}
     return render(request, "qa/feedback.html", context | {"expert": expert})
 
 
@@ -33,5 +35,5 @@ def appeal(request: HttpRequest, check_id: int) -> HttpResponse:
             appeal_check(actor=user, check_id=check.pk, **form.cleaned_data)
             messages.success(request, "Your appeal is with the project's managers. Their reply will appear here.")
             return redirect("feedback")
-    context = {"form": form, "item": as_feedback(check), "obstacle": obstacle_to_appeal(check)}
+    context = {"form": form, "item": as_feedback(check, title_mask(user)), "obstacle": obstacle_to_appeal(check)}
     return render(request, "qa/appeal.html", context)

@@ -80,6 +80,7 @@ def test_pages_cost_the_same_however_much_they_list(project, manager):
     visits = {name: (browser, reverse(name), budget) for name, budget in BUDGETS.items()}
     visits["scorecard"] = (browser, reverse("scorecard", args=[expert.pk]), 25)
     visits["feedback"] = (factories.browser_for(expert.user), reverse("feedback"), 10)
+    visits["exam"] = (visits["feedback"][0], reverse("exam"), 15)
 
     def add_rows_and_count():
         rules.add_rule(actor=manager, project_id=project.pk, **PAUSE | {"action": "raise_gold"})

@@ -6,13 +6,14 @@ from django.urls import reverse
 from core.errors import RuleError
 from core.outbox import run_due_jobs
 from experts.models import TierProposal
-from qa import rules
+from qa import gate, rules
 from qa.gold.serving import gold_for
 from qa.models import Firing, Rule
+from qa.scorecard import scorecard
 from tests import factories
 from tests.judging import judge
 from tests.qa.checks.steps import claim, set_rates, spot_check, write_gold
-from tests.qa.rounds import review
+from tests.qa.rounds import pool, review, reviewed_task
 
 
 @pytest.fixture
@@ -83,6 +84,21 @@ def test_rule_proposes_a_tier_and_changes_none(round, expert, action, level):
 
     assert TierProposal.objects.get(expert=expert, status="open").level == level
     assert expert.tiers.current().get().level == 3
+
+
+def test_gate_feeds_the_correlation_to_rules_and_the_scorecard(project, manager):
+    round = factories.make_round(project, reviewers=3, max_share_percent=100)
+    add_rule(round, "raise_gold", measure="correlation", condition="below", limit=0, min_sample=4)
+    first, _, contrary = experts = pool(round, 3)
+    for scores in ([2, 2, 3], [3, 3, 2], [2, 2, 3], [3, 3, 2]):
+        reviewed_task(round, experts, scores)
+    reviewed_task(round, experts, [3, 3, 3])
+
+    gate.run_gate(actor=manager, round_id=round.pk)
+    run_due_jobs()
+
+    assert Firing.objects.get().expert == contrary
+    assert scorecard(project, first).rounds[0].correlation.value > 0
 
 
 def test_new_rule_applies_at_once_and_only_in_its_project(round, expert, manager):

@@ -17,6 +17,7 @@ from qa.measures import read_measures
 from qa.models import SpotCheck
 from scoring.access import own_reworks
 from scoring.models import Judgment
+from tasks.models import Task
 from tests import factories
 from tests.judging import judge
 from tests.qa.checks.steps import claim, set_rates, spot_check
@@ -98,9 +99,13 @@ def test_feedback_is_text_and_names_no_arm(judgment):
     arm = judgment.task.runs.get().arm
     spot_check(judgment, "rework", f"<b>{arm.name}</b> did not run the tests.")
 
-    page = factories.browser_for(judgment.expert.user).get(reverse("feedback")).text
+    Task.objects.update(title=f"Undo what {arm.model} broke")
+    browser = factories.browser_for(judgment.expert.user)
+
+    page, home = browser.get(reverse("feedback")).text, browser.get(reverse("expert_home")).text
 
     assert "did not run the tests" in page and "&lt;b&gt;" in page and arm.name not in page
+    assert home.count("Undo what") == 2 and arm.model not in page + home
 
 
 def test_suspended_expert_can_appeal_but_reads_nothing_of_the_task(judgment):
