@@ -52,7 +52,9 @@ class Month:
 
 def months(lines: QuerySet[Earning]) -> list[Month]:
     """Newest first, in one query."""
-    rows = lines.annotate(month=TruncMonth("made_at", tzinfo=UTC)).values("month").order_by("-month")
+    rows: QuerySet[Any, Any] = (
+        lines.annotate(month=TruncMonth("made_at", tzinfo=UTC)).values("month").order_by("-month")
+    )
     found = []
     for row in rows.annotate(experts=Count("expert", distinct=True), **_SUMS):
         first = row["month"].date()

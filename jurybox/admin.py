@@ -38,13 +38,6 @@ class JoinForm(QuotaForm):
 class ExpertAtWorkAdmin(ExpertAdmin):
     summary_template = "jurybox/expert_summary.html"
 
-    def links(self, user: User, row: Any) -> list[tuple[str, str]]:
-        has_scorecard = row and row.has_been_admitted
-        return [
-            *([("Scorecard", reverse("scorecard", args=[row.pk]))] if has_scorecard else []),
-            *super().links(user, row),
-        ]
-
     def summary_context(self, user: User, row: Expert) -> dict[str, Any]:
         projects, states = visible_projects(user, *STAFF_ROLES), Assignment.Status
         counts = {state.value: Count("pk", filter=Q(status=state)) for state in (states.HELD, states.COUNTED)}

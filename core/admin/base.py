@@ -1,7 +1,6 @@
 from collections import Counter
-from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import admin, messages
@@ -33,7 +32,7 @@ class ServiceAdmin(admin.ModelAdmin):
     list_per_page = 50
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
-    ordering: Sequence[str] | None = ("-pk",)
+    ordering: ClassVar[Any] = ("-pk",)
     formfield_overrides = {
         models.DateField: {"widget": DateInput},
         models.DateTimeField: {"form_class": forms.DateTimeField, "widget": DateTimeInput},

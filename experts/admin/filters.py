@@ -41,8 +41,8 @@ class StackFilter(ConditionFilter):
         return [(str(stack.pk), stack.name) for stack in Stack.objects.all()]
 
     def condition(self, request: HttpRequest, value: str) -> Any:
-        listed = Expert.stacks.through.objects.filter(stack=value, expert=OuterRef("pk"))
-        return Exists(listed) | Exists(Tier.objects.current().filter(stack=value, expert=OuterRef("pk")))
+        listed = Expert.stacks.through.objects.filter(stack=int(value), expert=OuterRef("pk"))
+        return Exists(listed) | Exists(Tier.objects.current().filter(stack=int(value), expert=OuterRef("pk")))
 
 
 class TierFilter(ConditionFilter):
@@ -56,7 +56,7 @@ class TierFilter(ConditionFilter):
     def condition(self, request: HttpRequest, value: str) -> Any:
         tiers = Tier.objects.current().filter(expert=OuterRef("pk"), level__gte=value)
         stack = request.GET.get("stack", "")
-        return Exists(tiers.filter(stack=stack) if stack.isdecimal() and len(stack) < 18 else tiers)
+        return Exists(tiers.filter(stack=int(stack)) if stack.isdecimal() and len(stack) < 18 else tiers)
 
 
 class AvailabilityFilter(ConditionFilter):

@@ -30,7 +30,8 @@ Status = Expert.Status
 @admin.register(Stack)
 class StackAdmin(ManagerAdmin):
     about = "Tasks belong to a stack, and an expert holds a tier in each of theirs."
-    search_fields = fields = ["name"]
+    search_fields = ["name"]
+    fields = ["name"]
     ordering = ["name"]
 
     def create(self, actor: User, name: str) -> Stack:

@@ -109,7 +109,7 @@ def propose_tier_change(
     return made
 
 
-def _decide(actor: User, proposal_id: int, status: Status, note: str) -> TierProposal:
+def _decide(actor: User, proposal_id: int, status: TierProposal.Status, note: str) -> TierProposal:
     require_manager(actor)
     proposal = get_object_or_404(TierProposal, pk=proposal_id)
     access_other_expert(actor, proposal.expert_id)

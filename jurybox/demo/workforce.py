@@ -63,8 +63,10 @@ def _add_reserve(demo: Demo, stacks: dict[str, Stack]) -> None:
     )
     soon = timezone.now() + timedelta(days=12)
     profiles.update_own_profile(actor=oskar.user, away_until=soon.date())
-    trial = {"stack": stacks["Rust"], "level": 5, "reason": "For a trial period.", "expires_at": soon}
-    experts.set_tier(actor=demo.manager, expert_id=ines.pk, **trial)
+    trial = "For a trial period."
+    experts.set_tier(
+        actor=demo.manager, expert_id=ines.pk, stack=stacks["Rust"], level=5, reason=trial, expires_at=soon
+    )
     proposals.review_tiers([ines.pk])
     tier = bao.tiers.get(stack=stacks["Go"])
     appeals.appeal_tier(actor=bao.user, tier_id=tier.pk, reason="I have written Go every day for five years.")

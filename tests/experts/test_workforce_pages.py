@@ -2,6 +2,7 @@ import csv
 from datetime import timedelta
 
 import pytest
+from django.contrib.contenttypes.models import ContentType
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
@@ -49,7 +50,7 @@ def no_charts(monkeypatch):
 def test_lists_take_a_fixed_number_of_queries(project, manager, no_charts):
     reader = make_expert()
     pages = [(browser_for(manager), path, most) for path, most in MANAGER_BUDGETS.items()]
-    pages += [(browser_for(manager), f"{EXPERTS}{reader.pk}/change/", 34)]
+    pages += [(browser_for(manager), f"{EXPERTS}{reader.pk}/change/", 28)]
     pages += [(browser_for(reader.user), path, most) for path, most in EXPERT_BUDGETS.items()]
 
     def grow(number):
@@ -76,6 +77,7 @@ def test_lists_take_a_fixed_number_of_queries(project, manager, no_charts):
             assert (response.status_code, bool(response.getvalue())) == (200, True)
         return sum("SAVEPOINT" not in query["sql"] for query in queries)
 
+    ContentType.objects.get_for_model(Expert)  # the admin asks once in each process
     grow(0)
     few = {path: count(browser, path) for browser, path, _ in pages}
     for number in range(1, 6):
