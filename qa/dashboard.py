@@ -11,6 +11,7 @@ from tasks.models import Task
 
 MOST_RATERS = 50
 SHADES = 5  # as in quality.css
+SEVERITY = "Severity in levels, from harsh to generous"
 STANDS_OUT, LEANS, IN_LINE = "Stands out", "Harsh or generous", "In line"
 
 
@@ -21,6 +22,7 @@ def dashboard(result: GateResult) -> dict[str, Any]:
     questions = [_question(figure) for figure in figures["agreement"]]
     raters = _raters(result)
     return {
+        "has_pairs": any(figure["tasks"] for figure in figures["agreement"]),
         "questions": questions,
         "alpha_chart": _alphas(figures["agreement"], result.policy["min_alpha"]),
         "raters": raters[:MOST_RATERS],
@@ -116,7 +118,7 @@ def rater_chart(points: list[dict[str, Any]]) -> Any:
     lowest = min(0, *(point["consistency"] for point in points)) - 0.1
     groups, legend = [IN_LINE, LEANS, STANDS_OUT], alt.Legend(title=None, orient="right")
     base = alt.Chart(alt.InlineData(points)).encode(
-        x=alt.X("severity:Q", scale=alt.Scale(domain=[-reach, reach]), title="← harsher · levels · more generous →"),
+        x=alt.X("severity:Q", scale=alt.Scale(domain=[-reach, reach]), axis=alt.Axis(tickCount=8), title=SEVERITY),
         y=alt.Y("consistency:Q", scale=alt.Scale(domain=[lowest, 1]), title="Correlation with the others"),
     )
     colours = alt.Scale(domain=groups, range=[charts.BRAND, charts.WARN, charts.BAD])

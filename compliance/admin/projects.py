@@ -83,7 +83,8 @@ class ProjectPageAdmin(ProjectAdmin):
         webhooks = (
             [("Webhooks", f"{reverse('webhooks')}?project={row.pk}")] if row and self.may_change(user, row) else []
         )
-        return [*webhooks, *super().links(user, row)]
+        policy = [("Gate policy", reverse("gate_policy", args=[row.pk]))] if row else []
+        return [*policy, *webhooks, *super().links(user, row)]
 
     def summary_context(self, user: User, row: Project) -> dict[str, Any]:
         members = row.grants.live().exclude(role=Role.EXPERT).select_related("user").order_by("role", "user__name")

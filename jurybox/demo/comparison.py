@@ -18,8 +18,10 @@ from qa.references import Expected
 from tasks.models import Round, Study
 from tasks.services import closing, grading, intake, studies
 
+ARMS = {("Quarry", "2.0"): strength(3.7, tool_use=3.2), ("Lantern", "4"): strength(3.1, tool_use=3.5)}
 TASKS = 30
 PROPOSED = 10  # the fewest on which the gate compares owners with reviewers
+MOST_TOP_UPS = 3
 GOLD_TASKS = 2
 GOLD_PERCENT = 50  # far above the usual rate, since so small a round would meet too little gold
 
@@ -37,10 +39,7 @@ def judge_comparison(demo: Demo) -> tuple[Round, line.Strengths]:
     study = line.add_study(
         demo, pool, name="Head to head", question="Is the new agent better than its rival?", mode=Study.Mode.GSB
     )
-    strengths = {
-        line.add_arm(demo, "Quarry", "2.0"): strength(3.7, tool_use=3.2),
-        line.add_arm(demo, "Lantern", "4"): strength(3.1, tool_use=3.5),
-    }
+    strengths = {line.add_arm(demo, name, version): merits for (name, version), merits in ARMS.items()}
     round = line.open_round(demo, study, list(strengths), TASKS)
     for number in range(PROPOSED):
         assignment = line.propose_and_run(demo, round, careful[number % len(careful)], strengths)
@@ -60,6 +59,18 @@ def put_right(demo: Demo, refused: GateResult) -> GateResult:
         reason = "Read their judgments: the scores have nothing to do with the traces."
         exclusion.exclude_work(actor=actor, expert_id=expert_id, round_id=round.pk, reason=reason)
         studies.remove_from_pool(actor=actor, study_id=round.study_id, expert_id=expert_id)
+    result = _finish(demo, round)
+    for _ in range(MOST_TOP_UPS):
+        asking = [check for check in result.blocking_checks() if check["more_seats"]]
+        if asking:
+            most = max(asking, key=lambda check: check["more_seats"])
+            gate.open_more_seats(actor=actor, result_id=result.pk, check_key=most["key"])
+            result = _finish(demo, round)
+    return result
+
+
+def _finish(demo: Demo, round: Round) -> GateResult:
+    actor = demo.manager
     _work_through(demo, round, [member.expert for member in round.study.pool.select_related("expert__user")])
     for flag in flags.open_flags(round):
         note = "Read the judgment. It fits the trace."

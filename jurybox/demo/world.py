@@ -32,6 +32,7 @@ HONEST = [
     ("Ravi Linden", 3, 3),
 ]
 HARSH, CLICKER, ALWAYS_FIVE, VISITOR = "Greta Thorn", "Dario Reed", "Sunny Willow", "Sam Juniper"
+ODD_RATERS = {HARSH: Rater(-0.8), CLICKER: Rater(habit=Habit.RANDOM), ALWAYS_FIVE: Rater(habit=Habit.ALWAYS_FIVE)}
 SIMULATED = "Simulated for the demo."
 PAY_AT_DIFFICULTY_1 = {Work.RUN: 8, Work.OWNER: 10, Work.REVIEWER: 12, Work.ADJUDICATOR: 16}
 
@@ -107,6 +108,10 @@ def start_project(manager: User, client: str, name: str) -> Project:
     return projects.create_project(actor=manager, client_id=client_id, name=name)
 
 
+def honest_rater(chance: Random) -> Rater:
+    return Rater(chance.gauss(0, 0.12))
+
+
 def make_world(seed: int, password: str) -> Demo:
     chance, scenarios = Random(seed), all_scenarios()
     chance.shuffle(scenarios)
@@ -125,8 +130,7 @@ def make_world(seed: int, password: str) -> Demo:
     demo.add_member("Auditor", "Alex Yew", "auditor@example.com", Role.AUDITOR)
 
     for name, tier, years in HONEST:
-        demo.raters[demo.add_expert(name, tier, years).pk] = Rater(chance.gauss(0, 0.12))
-    odd = {HARSH: Rater(-0.8), CLICKER: Rater(habit=Habit.RANDOM), ALWAYS_FIVE: Rater(habit=Habit.ALWAYS_FIVE)}
-    for name, rater in odd.items():
+        demo.raters[demo.add_expert(name, tier, years).pk] = honest_rater(chance)
+    for name, rater in ODD_RATERS.items():
         demo.raters[demo.add_expert(name, 3, 6).pk] = rater
     return demo

@@ -62,12 +62,18 @@ def _comparisons(ratings: Ratings, seed: int) -> Iterator[dict[str, Any]]:
 def arm_means(ratings: Ratings, adjusted: pd.Series) -> list[dict[str, Any]]:
     """Each arm's mean score as given, and with the experts' severity taken out."""
     means = ratings.run_means.assign(adjusted=adjusted)
+    top = max((len(dimension.levels) for dimension in ratings.dimensions), default=1)
+
+    def mean_of(rows: pd.DataFrame, column: str) -> dict[str, Any]:
+        mean = expert_mean(rows[column], rows.expert, tasks=rows.task).mean
+        return asdict(mean.clipped(min(1, rows[column].min()), max(top, rows[column].max())))
+
     return [
         {
             "arm": name,
             "ratings": len(rows),
-            "raw": asdict(expert_mean(rows.value, rows.expert, tasks=rows.task).mean),
-            "adjusted": asdict(expert_mean(rows.adjusted, rows.expert, tasks=rows.task).mean),
+            "raw": mean_of(rows, "value"),
+            "adjusted": mean_of(rows, "adjusted"),
         }
         for arm, name in ratings.arms.items()
         if len(rows := means[means.arm == arm])

@@ -81,7 +81,7 @@ def _draw(round: Round, tasks: QuerySet[Task], wanted: int) -> dict[int, float]:
         equals = [pk for pk in first_chance if judgments[pk] == size and at_hand.get(pk)]
         taken = random.sample(equals, min(wanted - len(drawn), len(equals)))
         for pk in taken:
-            # A task that was never reviewed has now had two chances.
-            earlier = (first_chance[pk] or 0) if size == 1 else 0
+            # A task that the first draw passed over has now had two chances.
+            earlier = chance if size == 1 and (chance := first_chance[pk] or 0) < 1 else 0
             drawn[pk] = earlier + (1 - earlier) * len(taken) / len(equals)
     return drawn

@@ -16,7 +16,7 @@ from core.admin import admin_page
 from core.forms import reason_field, refusals_shown_on
 from qa.models import Verdict
 from qa.policy import policy_of
-from qa.verdicts import adjudicate
+from qa.verdicts import adjudicate, awaiting_manager
 from qa.verdicts.comparison import render_comparison
 from qa.verdicts.rulings import obstacle_to_ruling
 from qa.verdicts.settling import Case, read_case
@@ -100,6 +100,7 @@ def rule_on_task(request: HttpRequest, task_id: int) -> HttpResponse:
         comparison=case.judgments and render_comparison(task, case, runs, step_path=step_path),
         form=form,
         obstacle=obstacle if task.station == Task.Station.ADJUDICATING else None,
+        expert_may_take=form and not awaiting_manager(user).filter(pk=task.pk).exists(),
         verdict=verdict,
         verdict_lines=verdict and verdict_lines(task, verdict, runs),
         verdict_reason=verdict and (verdict.reason or (case.ruling and case.ruling.comment)),

@@ -16,6 +16,12 @@ from tests import factories
 from tests.qa.rounds import pool, reviewed_task
 
 
+@pytest.fixture(autouse=True)
+def _no_drawing(monkeypatch):
+    """Drawing is slow. One test undoes this."""
+    monkeypatch.setattr("core.charts._render", lambda *_: "")
+
+
 @pytest.fixture
 def round(project):
     return factories.make_round(project, "gsb")
@@ -44,7 +50,8 @@ def run(visitor, round):
     return page_of(visitor, round).text
 
 
-def test_the_gate_runs_in_the_background_and_the_page_follows_it(visitor, round, experts):
+def test_the_gate_runs_in_the_background_and_the_page_follows_it(visitor, round, experts, monkeypatch):
+    monkeypatch.undo()
     asking = {"headers": {"HX-Request": "true"}}
     assert "has not checked this round" in page_of(visitor, round).text
 
@@ -60,6 +67,7 @@ def test_the_gate_runs_in_the_background_and_the_page_follows_it(visitor, round,
     assert "Refused." in page
     assert "2 tasks settled, of 30 wanted." in page
     assert "Which levels get confused?" in page
+    assert page.count("<svg") == 2
 
 
 def test_a_run_that_broke_is_shown(visitor, round):
@@ -133,3 +141,17 @@ def test_a_manager_chooses_the_pilot_policy_or_limits_of_their_own(visitor, proj
     assert policy_of(project.pk).min_alpha is None
     assert "limits of its own" in visitor.post(path, values | {"min_alpha": 0.667}, follow=True).text
     assert policy_of(project.pk).min_alpha == 0.667
+
+
+def test_an_earlier_result_can_be_read_but_not_acted_on(visitor, round, experts):
+    run(visitor, round)
+    earlier = gate.latest_result(round)
+    reviewed_task(round, experts, [3, 3])
+    run(visitor, round)
+
+    page = page_of(visitor, round, data={"result": earlier.pk}).text
+
+    assert "An earlier result, which refused the round" in page
+    assert "2 tasks settled" in page
+    assert "Waive checks" not in page
+    assert "3 tasks settled" in page_of(visitor, round, data={"result": "nonsense"}).text
