@@ -58,8 +58,13 @@ class ListEndpoint(Endpoint):
         """What the caller may see, given the arguments in the address."""
         raise NotImplementedError
 
+    def completed(self, page: list[Any]) -> list[Any]:
+        """For a list whose rows are only an index of what it shows."""
+        return page
+
     def get(self, request: Request, **kwargs: Any) -> Response:
         lookups = {name: value for name, value in self.query.items() if name not in ("cursor", "limit")}
         pages = self.pagination_class()
         page = pages.paginate_queryset(self.rows(**kwargs).filter(**lookups), request, self)
-        return pages.get_paginated_response(self.serializer_class(page, many=True, context={"request": request}).data)
+        shown = self.serializer_class(self.completed(page or []), many=True, context={"request": request})
+        return pages.get_paginated_response(shown.data)

@@ -17,8 +17,8 @@ api = [
     path("", include("compliance.api")),
     path("", include("experts.api")),
     path("", include("tasks.api")),
-    path("", include("tasks.run_api")),
     path("", include("scoring.api")),
+    path("", include("qa.api")),
     path("", include("analytics.api")),
     path("", include("releases.api")),
 ]

@@ -1,13 +1,14 @@
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from compliance.endpoints import Endpoint
+from compliance.endpoints import Endpoint, ListEndpoint
 from compliance.models import Scope
 from scoring.answers import GOOD
 from scoring.desk import open_desk
@@ -94,6 +95,30 @@ class ReceiptSerializer(serializers.ModelSerializer):
         fields = ["assignment", "revision", "counts", "submitted_at"]
 
 
+class SideResultSerializer(serializers.Serializer):
+    diff = serializers.CharField()
+    test_output = serializers.CharField()
+
+
+class ToolCallSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    kind = serializers.CharField()
+    subject = serializers.CharField(help_text="The command, path or query.")
+    arguments = serializers.DictField()
+    diff = serializers.CharField()
+    output = serializers.CharField(allow_null=True)
+    status = serializers.CharField()
+    exit_code = serializers.IntegerField(allow_null=True)
+
+
+class StepSerializer(serializers.Serializer):
+    number = serializers.IntegerField(help_text="What citations and labels name. A blind view skips some.")
+    turn = serializers.IntegerField()
+    kind = serializers.CharField()
+    text = serializers.CharField()
+    tool = ToolCallSerializer(allow_null=True)
+
+
 class WorkView(Endpoint):
     scope = Scope.WORK
 
@@ -103,6 +128,32 @@ class FormView(WorkView):
     def get(self, request: Request, assignment_id: UUID) -> Response:
         """The task, its sides and the questions to answer. It is blind unless you are the owner."""
         return Response(JudgmentFormSerializer(open_desk(self.actor, assignment_id)).data)
+
+
+class SideView(WorkView):
+    serializer_class = SideResultSerializer
+
+    def get(self, request: Request, assignment_id: UUID, side: str) -> Response:
+        """One side's final diff and test output."""
+        view = open_desk(self.actor, assignment_id).trace_view(side)
+        return self.show({name: view.shown(getattr(view.run, name)) for name in ("diff", "test_output")})
+
+
+class StepsView(ListEndpoint):
+    """The steps of one side's trace. They are blind unless you are the owner."""
+
+    scope = Scope.WORK
+    serializer_class = StepSerializer
+    ordering = ("number",)
+
+    def rows(self, assignment_id: UUID, side: str) -> QuerySet[Any]:
+        self.trace = open_desk(self.actor, assignment_id).trace_view(side)
+        self.trace.record_read()
+        return self.trace.index()
+
+    def completed(self, page: list[Any]) -> list[Any]:
+        steps = self.trace.stored_steps(page[0].number, page[-1].number) if page else ()
+        return [self.trace.shown_step(step) for step in steps]
 
 
 class DraftView(WorkView):
@@ -131,6 +182,8 @@ class SubmitView(WorkView):
 
 urlpatterns = [
     path("assignments/<uuid:assignment_id>/form/", FormView.as_view(), name="api_judgment_form"),
+    path("assignments/<uuid:assignment_id>/sides/<str:side>/", SideView.as_view(), name="api_side"),
+    path("assignments/<uuid:assignment_id>/sides/<str:side>/steps/", StepsView.as_view(), name="api_steps"),
     path("assignments/<uuid:assignment_id>/draft/", DraftView.as_view(), name="api_draft"),
     path("assignments/<uuid:assignment_id>/submit/", SubmitView.as_view(), name="api_submit"),
 ]

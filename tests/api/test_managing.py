@@ -9,7 +9,9 @@ from django.utils import timezone
 from compliance import projects
 from compliance.models import AuditEvent, Role
 from core.outbox import run_due_jobs
-from tests import factories
+from tasks.models import Assignment
+from tasks.services import intake
+from tests import factories, judging
 from tests.api.calls import ROOT, made, read, refusal, send
 
 
@@ -49,6 +51,33 @@ def test_an_expert_proposes_and_a_manager_grades(manager, project):
     assert read(own, f"assignments/{task['assignment']}/")["role"] == "owner"
     graded = made(factories.api_for(manager), f"tasks/{task['id']}/grade/", difficulty=3)
     assert (graded["grade"], graded["difficulty"]) == ("confirmed", 3)
+
+
+def test_a_script_judges_blind_and_another_takes_the_round_to_a_release(manager, project):
+    round = factories.make_round(project, reviewers=1)
+    arm = round.pinned_arms.get().arm
+    trace = factories.make_trace(project, answer=f"Done, says {arm.model}.", models=[arm.model])
+    run = intake.FinishedRun(arm, trace, diff=f"+# by {arm.name}")
+    intake.add_task(actor=manager, round_id=round.pk, runs=[run], prompt="P", stack=factories.stack(), difficulty=1)
+    api, own = factories.api_for(manager), factories.api_for(factories.make_expert(round).user)
+    mine = f"assignments/{made(own, 'claims/')['assignment']['id']}"
+
+    first = read(own, f"{mine}/sides/A/steps/?limit=4")
+    steps, side = first["results"] + own.get(first["next"]).json()["results"], read(own, f"{mine}/sides/A/")
+    assert [step["number"] for step in steps] == [1, 2, 3, 4, 5, 6]
+    assert (steps[2]["tool"]["output"], steps[5]["text"][:10], side["diff"][:5]) == ("1 failed", "Done, says", "+# by")
+    assert "secret" not in str([steps, side]).lower()
+    made(own, f"{mine}/submit/", answers=judging.answers_for(Assignment.objects.get()))
+    run_due_jobs()
+
+    made(api, f"rounds/{round.pk}/close/")
+    assert made(api, f"rounds/{round.pk}/gate/") == {"is_running": True, "result": None}
+    run_due_jobs()
+    result = read(api, f"rounds/{round.pk}/gate/")["result"]
+    assert refusal(send(api, "releases/", {"round": round.pk}))[1] == "gate_refused"
+    waived = made(api, f"rounds/{round.pk}/gate/waivers/", result=result["id"], reason="A trial.")["result"]
+    assert (result["status"], waived["status"]) == ("refused", "waived")
+    assert made(api, "releases/", round=round.pk)["version"] == 1
 
 
 def test_an_import_is_checked_then_confirmed(manager, project):
