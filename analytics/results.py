@@ -107,9 +107,6 @@ def is_stale(result: Result) -> bool:
 @transaction.atomic
 def current_result(round: Round, *, actor: User | None = None) -> Result:
     """Safe to repeat. The first call after a round closes also makes its one test for a regression."""
-    from analytics.facts import load_facts
-    from analytics.looks import take_look
-
     round = Round.objects.select_for_update(of=["self"], no_key=True).select_related("study").get(pk=round.pk)
     if round.status == Round.Status.DRAFT:
         raise RuleError("This round has not opened, so it has no results.")
@@ -117,6 +114,10 @@ def current_result(round: Round, *, actor: User | None = None) -> Result:
     needs_look = round.closed_at is not None and look is None
     if last and not needs_look and not is_stale(last) and last.data["regression"] == (look and look.data):
         return last
+    # Only now, so that a release's build does without pandas and SciPy.
+    from analytics.facts import load_facts
+    from analytics.looks import take_look
+
     design, facts = design_of(round), load_facts(round.pk, judgments_of(round))
     if needs_look:
         Study.objects.select_for_update(no_key=True).only("pk").get(pk=round.study_id)  # looks are numbered in turn

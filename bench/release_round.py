@@ -1,8 +1,12 @@
 """A large, settled round for `release.py`. Its rows are inserted in bulk, since the services would take hours."""
 
+import json
+from collections.abc import Iterable
 from random import Random
+from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import Model
 from django.utils import timezone
 
 from core.outbox import run_due_jobs
@@ -21,14 +25,17 @@ from traces.bundles import header_of, pack
 from traces.formats.model import Origin, Status, Step, StepKind, ToolCall, ToolKind, Trace
 
 BATCH = 2000
+FIRST_ID = 1000  # above the exam tasks that an installation starts with
 ROLES = ("owner", "reviewer", "reviewer")
 
 chance = Random(1)
 WORDS = ["".join(chance.choices("etaoinshrdlucm", k=chance.randint(2, 9))) for _ in range(3000)]
+PROSE = " ".join(chance.choices(WORDS, k=1_000_000))
 
 
 def text(characters: int) -> str:
-    return " ".join(chance.choices(WORDS, k=characters // 5))[:characters]
+    start = chance.randrange(len(PROSE) - characters)
+    return PROSE[start : start + characters]
 
 
 def signed_round(tasks: int) -> None:
@@ -36,8 +43,11 @@ def signed_round(tasks: int) -> None:
     demo = make_world(1, text(20))
     study = line.add_study(demo, demo.honest, name="Benchmark", mode="single")
     round = line.open_round(demo, study, [line.add_arm(demo, "Orchard", "1.0")], tasks)
-    for start in range(0, tasks, BATCH):
-        add_tasks(demo, round, range(start, min(start + BATCH, tasks)))
+    for start in range(FIRST_ID, FIRST_ID + tasks, BATCH):
+        ids = range(start, min(start + BATCH, FIRST_ID + tasks))
+        with transaction.atomic():
+            add_tasks(demo, round, ids)
+            add_judgments(demo, round, ids)
     connection.cursor().execute("ANALYZE")
     close_round(actor=demo.manager, round_id=round.pk)
     run_due_jobs()
@@ -47,84 +57,71 @@ def signed_round(tasks: int) -> None:
     request_release(actor=demo.manager, round_id=round.pk)
 
 
-@transaction.atomic
-def add_tasks(demo: Demo, round: Round, numbers: range) -> None:
-    stack, arm_id = next(iter(demo.stacks.values())), round.pinned_arms.get().arm_id
-    fixed = {"project": demo.project, "round": round, "stack": stack, "station": "settled", "grade": "confirmed"}
-    tasks = Task.objects.bulk_create(
-        Task(
-            **fixed,
-            key=str(number),
-            origin="imported",
-            title=text(40),
-            prompt=text(400),
-            repository=f"repository-{number % 200}",
-            difficulty=number % 5 + 1,
-            rights="training",
-            review_probability=1,
-        )
-        for number in numbers
-    )
-    runs = Run.objects.bulk_create(
-        Run(task=task, arm_id=arm_id, position=1, is_counted=True, outcome="completed", trace=trace)
-        for task, trace in zip(tasks, add_traces(tasks), strict=True)
-    )
-    add_judgments(demo, round, runs)
+def insert(sample: Model, columns: str, rows: Iterable[tuple[Any, ...]]) -> None:
+    """Rows like `sample`, but for the named columns. It spares `bulk_create`'s work on each value."""
+    given = columns.split()
+    rest = [field for field in sample._meta.concrete_fields if field.column not in given and not field.primary_key]
+    same = tuple(field.get_db_prep_save(field.pre_save(sample, True), connection) for field in rest)
+    names = [connection.ops.quote_name(name) for name in (*given, *(field.column for field in rest))]
+    statement = f"INSERT INTO {sample._meta.db_table} ({', '.join(names)}) VALUES ({', '.join(['%s'] * len(names))})"
+    connection.cursor().executemany(statement, [row + same for row in rows])
 
 
-def add_traces(tasks: list[Task]) -> list[stored.Trace]:
-    traces, bundles = [], []
-    for task in tasks:
-        call = ToolCall("shell", ToolKind.SHELL, arguments={"cmd": text(40)}, output=text(700), status=Status.OK)
-        steps = [
-            Step(1, 1, StepKind.USER, task.prompt, Origin.HUMAN),
-            Step(2, 1, StepKind.TOOL, tool=call),
-            Step(3, 1, StepKind.AGENT, text(460)),
-        ]
-        facts = {"format": "atif", "step_count": 3, "turn_count": 1, "characters": 1600}
-        traces.append(stored.Trace(project=task.project, header=header_of(Trace("atif", steps)), **facts))
-        bundles += [stored.StepBundle(trace=traces[-1], first=a, last=b, data=data) for a, b, data in pack(steps)]
-    stored.Trace.objects.bulk_create(traces)
-    stored.StepBundle.objects.bulk_create(bundles)
-    return traces
+def add_tasks(demo: Demo, round: Round, ids: range) -> None:
+    """A task, its run and its trace share their number."""
+    prompts = {pk: text(400) for pk in ids}
+    facts = {"origin": "imported", "station": "settled", "grade": "confirmed", "rights": "training"}
+    insert(
+        Task(project=demo.project, round=round, stack=next(iter(demo.stacks.values())), review_probability=1, **facts),
+        "id key title prompt repository difficulty",
+        ((pk, str(pk), text(40), prompts[pk], f"repository-{pk % 200}", pk % 5 + 1) for pk in ids),
+    )
+    sizes = {"step_count": 3, "turn_count": 1, "characters": 1600}
+    trace = stored.Trace(project=demo.project, format="atif", header=header_of(Trace("atif", [])), **sizes)
+    insert(trace, "id", ((f"{pk:032x}",) for pk in ids))
+    bundles = ((f"{pk:032x}", *bundle) for pk in ids for bundle in pack(steps(prompts[pk])))
+    insert(stored.StepBundle(), "trace_id first last data", bundles)
+    run = Run(arm_id=round.pinned_arms.get().arm_id, position=1, is_counted=True, outcome="completed")
+    insert(run, "id task_id trace_id", ((pk, pk, f"{pk:032x}") for pk in ids))
 
 
-def add_judgments(demo: Demo, round: Round, runs: list[Run]) -> None:
-    rubric, experts = rubric_of(round).version, demo.honest
-    dimensions = list(rubric.dimensions.all())
-    seats = Seat.objects.bulk_create(Seat(task=run.task, role=role, state="done") for run in runs for role in ROLES)
-    done = {"status": "counted", "route": "claimed", "tier": 3, "lease_expires_at": timezone.now()}
-    seated = [expert for _ in runs for expert in chance.sample(experts, len(ROLES))]
-    assignments = Assignment.objects.bulk_create(
-        Assignment(seat=seat, task=seat.task, expert=expert, role=seat.role, **done)
-        for seat, expert in zip(seats, seated, strict=True)
+def steps(prompt: str) -> list[Step]:
+    call = ToolCall("shell", ToolKind.SHELL, arguments={"cmd": text(40)}, output=text(700), status=Status.OK)
+    return [
+        Step(1, 1, StepKind.USER, prompt, Origin.HUMAN),
+        Step(2, 1, StepKind.TOOL, tool=call),
+        Step(3, 1, StepKind.AGENT, text(460)),
+    ]
+
+
+def add_judgments(demo: Demo, round: Round, ids: range) -> None:
+    """A seat, its assignment and its judgment share their number."""
+    rubric, experts = rubric_of(round).version, [expert.pk for expert in demo.honest]
+    seated = [
+        (3 * task + place, task, role, expert)
+        for task in ids
+        for place, (role, expert) in enumerate(zip(ROLES, chance.sample(experts, len(ROLES)), strict=True))
+    ]
+    insert(Seat(state="done"), "id task_id role", (seat[:3] for seat in seated))
+    insert(
+        Assignment(status="counted", route="claimed", tier=3, lease_expires_at=timezone.now()),
+        "id seat_id task_id role expert_id",
+        ((f"{seat[0]:032x}", *seat) for seat in seated),
     )
-    judgments = iter(
-        Judgment.objects.bulk_create(
-            Judgment(
-                assignment=held,
-                **{name: getattr(held, name) for name in ("task", "expert", "role")},
-                rubric_version=rubric,
-                is_blind=held.role != "owner",
-                comment=text(100),
-            )
-            for held in assignments
-        )
+    insert(
+        Judgment(rubric_version=rubric),
+        "assignment_id id task_id role expert_id is_blind comment",
+        ((f"{seat[0]:032x}", *seat, seat[2] != "owner", text(100)) for seat in seated),
     )
-    answers, scores, verdicts = [], [], []
-    for run in runs:
-        own, quality = [next(judgments) for _ in ROLES], chance.randint(2, 4)
-        answers += [RunAnswer(judgment=judgment, run=run, side=1) for judgment in own]
-        medians = {}
+    insert(RunAnswer(side=1), "judgment_id run_id", (seat[:2] for seat in seated))
+
+    dimensions, scores, verdicts = list(rubric.dimensions.all()), [], []
+    for task in ids:
+        judgments, quality, medians = range(3 * task, 3 * task + 3), chance.randint(2, 4), {}
         for dimension in dimensions:
-            values = [quality + chance.choice((-1, 0, 0, 0, 1)) for _ in own]
-            medians[dimension.key] = sorted(values)[1]
-            scores += [
-                Score(judgment_id=judgment.pk, run_id=run.pk, dimension_id=dimension.pk, value=value)
-                for judgment, value in zip(own, values, strict=True)
-            ]
-        settled = {"judgment_ids": [judgment.pk for judgment in own], "scores": {str(run.pk): medians}}
-        verdicts.append(Verdict(task=run.task, method="consensus", is_reviewed=True, **settled))
-    RunAnswer.objects.bulk_create(answers)
-    Score.objects.bulk_create(scores)
-    Verdict.objects.bulk_create(verdicts)
+            values = {pk: quality + chance.choice((-1, 0, 0, 0, 1)) for pk in judgments}
+            scores += [(pk, task, dimension.pk, value) for pk, value in values.items()]
+            medians[dimension.key] = sorted(values.values())[1]
+        verdicts.append((task, json.dumps(list(judgments)), json.dumps({task: medians})))
+    insert(Score(), "judgment_id run_id dimension_id value", sorted(scores))
+    insert(Verdict(method="consensus", is_reviewed=True), "task_id judgment_ids scores", verdicts)

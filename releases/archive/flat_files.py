@@ -11,7 +11,7 @@ from releases.archive import layout
 from releases.archive.tables import Row, Table
 from releases.archive.writer import ArchiveWriter, Span, json_lines
 
-COPY_EVERY_BYTES = 2_000_000
+COPY_EVERY_BYTES = 1_000_000
 
 
 class FlatFiles:

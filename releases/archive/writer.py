@@ -14,22 +14,19 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from releases.archive import layout, signing
 from releases.archive.tables import Row
 
-CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 256 * 1024
 TRACE_PART_BYTES = 200_000_000
-COMPRESS_LEVEL = 2
+COMPRESS_LEVEL = 1
 
 _LINE_BREAKS = [(mark.encode(), json.dumps(mark).strip('"').encode()) for mark in "\x85\u2028\u2029"]
-
-
-def _json_line(row: Row) -> bytes:
-    try:
-        return orjson.dumps(row)
-    except orjson.JSONEncodeError:  # a tool's arguments may hold an integer beyond 64 bits, or nest very deep
-        return json.dumps(row, ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode()
+_PLAIN_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 
 
 def json_lines(rows: list[Row]) -> bytes:
-    lines = b"\n".join([*map(_json_line, rows), b""])
+    try:
+        lines = b"\n".join([*map(orjson.dumps, rows), b""])
+    except orjson.JSONEncodeError:  # a tool's arguments may hold an integer beyond 64 bits, or nest very deep
+        lines = "".join(f"{_PLAIN_ENCODER.encode(row)}\n" for row in rows).encode()
     if not lines.isascii():
         # Legal in JSON, but str.splitlines and some editors would break the row at them.
         for mark, escaped in _LINE_BREAKS:
@@ -61,6 +58,7 @@ class ArchiveWriter:
             zipfile.ZipFile(self.path, "w", zipfile.ZIP_DEFLATED, compresslevel=COMPRESS_LEVEL)
         )
         self._growing: dict[str, IO[bytes]] = {}
+        self._sizes: dict[str, int] = {}  # kept here, since `tell` is a system call
         self._trace_part = 0
 
     def growing_file(self, path: str) -> IO[bytes]:
@@ -74,9 +72,8 @@ class ArchiveWriter:
         self._cleanup.callback(action)
 
     def append(self, path: str, lines: bytes) -> Span:
-        file = self.growing_file(path)
-        span = Span(path, file.tell(), len(lines))
-        file.write(lines)
+        span = Span(path, self._sizes.get(path, 0), len(lines))
+        self._sizes[path] = span.offset + self.growing_file(path).write(lines)
         self.row_counts[path] = self.row_counts.get(path, 0) + lines.count(b"\n")
         return span
 

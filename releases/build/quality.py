@@ -147,7 +147,7 @@ def _pool(contents: Contents) -> Data:
     for values, count in contents.judgments.items():
         for counts, value in zip(totals.values(), values, strict=True):
             counts[value] += count
-    bands = [*reversed(EXPERIENCE_BANDS.values())]
+    bands = [*reversed(EXPERIENCE_BANDS.values()), "unknown"]
     return {
         "experts": len(totals["expert"]),
         "judgments": contents.judgments.total(),
