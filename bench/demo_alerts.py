@@ -3,7 +3,7 @@
     python -m bench.demo_alerts [--seeds 20]
 
 The story: the version with a real drop raises an alert in that dimension, and the round of harder tasks raises none.
-It also counts how often the harder round would have raised one without its anchor, against the first round.
+Only those two rounds are run. Each is tested against its own anchor at the same level, so the rest add nothing.
 """
 
 import argparse
@@ -16,26 +16,20 @@ from jurybox.cli.installation import migrate, start_django
 
 
 def outcomes(seed: int) -> dict[str, bool]:
-    from analytics.looks import regression_tests
-    from analytics.models import Alert
-    from analytics.results import current_result, facts_of
+    from analytics.results import current_result
     from jurybox.demo import trend
     from jurybox.demo.world import make_world
 
     random.seed(seed)
-    rounds = trend.run_trend_study(make_world(seed, "a password for nobody"))
-    harder, dropped = (rounds[trend.VERSIONS.index(version)] for version in (trend.HARDER, trend.DROPPED))
-    alerts = set(Alert.objects.values_list("round", "dimension"))
-    is_caught, is_calm = (dropped.pk, trend.DROPPED_IN) in alerts, not harder.alerts.exists()
-    result = current_result(harder)
-    level = result.data["regression"]["level"]
-    unanchored = regression_tests(result.data, facts_of(result), level, baseline=current_result(rounds[0]))
+    harder, dropped = trend.run_trend_study(make_world(seed, "a password for nobody"), [trend.HARDER, trend.DROPPED])
+    test = next(t for t in current_result(dropped).data["regression"]["tests"] if t["dimension"] == trend.DROPPED_IN)
+    change = test["change"]
+    print(f"Seed {seed}: {change['estimate']:+.2f} by {change['n']} experts, p = {test['p_value']:.2g}", flush=True)
+    is_caught, is_calm = dropped.alerts.filter(dimension=trend.DROPPED_IN).exists(), not harder.alerts.exists()
     return {
         "The real drop raises its alert": is_caught,
         "The harder round raises none": is_calm,
         "Both hold": is_caught and is_calm,
-        "Any other alert in the six rounds": bool(alerts - {(dropped.pk, trend.DROPPED_IN)}),
-        "Without its anchor, the harder round would alert": any(test["outcome"] == "alert" for test in unanchored),
     }
 
 
@@ -58,10 +52,9 @@ def main() -> None:
         held: Counter[str] = Counter()
         for seed in range(SEED + 1, SEED + 1 + count):
             with transaction.atomic():
-                held.update(found := outcomes(seed))
+                held.update(outcomes(seed))
                 transaction.set_rollback(True)
             cache.clear()
-            print(f"Seed {seed}: {'holds' if found['Both hold'] else 'does not hold'}", flush=True)
     for name, number in held.items():
         print(f"{name}: {number:d} of {count}")
 

@@ -139,6 +139,30 @@ def alerts(generator: Generator) -> Iterator[Rate]:
     yield Rate("Drop of 0.53 alerts at once", [round_alerts(generator, 6, 0.53)[0] for _ in range(1000)], lowest=0.9)
 
 
+def shared_tasks(generator: Generator) -> Iterator[Rate]:
+    """As in a reviewed round: 60 tasks, each judged by three of 20 experts, who mostly see the same in it."""
+    tasks, false_alerts, covered = np.arange(180) // 3, [], []
+    level = alpha_to_spend(1, dimensions=DIMENSIONS, planned_looks=ROUNDS)
+
+    def draw() -> tuple[Floats, np.ndarray]:
+        experts = generator.random((60, EXPERTS)).argsort()[:, :3].ravel()
+        own = generator.normal(0, 0.2, EXPERTS)[experts] + generator.normal(0, 0.5, 180)
+        return generator.normal(size=60)[tasks] + own, experts
+
+    def alerts_falsely() -> bool:
+        gaps, experts = draw()
+        return anchored_test(gaps, np.zeros(180), experts, level=level, tasks=tasks).outcome == "alert"
+
+    for _ in range(1000):
+        gaps, experts = draw()
+        outcomes = np.sign(gaps) * (np.abs(gaps) > 0.45)
+        strength = bradley_terry([0] * 180, [1] * 180, outcomes, clusters=experts, tasks=tasks).arms[0].strength
+        covered.append(covers(strength.low, strength.high, 0))
+        false_alerts.append(any(alerts_falsely() for _ in range(ROUNDS * DIMENSIONS)))
+    yield Rate("Bradley-Terry interval covers, shared tasks", covered, 0.93, 0.98)
+    yield Rate("Any false alert in 60 tests, shared tasks", false_alerts, highest=0.065)
+
+
 def planned_power(generator: Generator) -> Iterator[Rate]:
     planned = study_power(0.3, 1, experts=20, tasks_each=15, correlation=0.16)
     experts, hits = np.arange(300) // 15, []
@@ -155,6 +179,7 @@ SIMULATIONS: dict[str, Callable[[Generator], Iterator[Rate]]] = {
     "gsb": gsb_false_positives,
     "bradley-terry": bradley_terry_coverage,
     "alerts": alerts,
+    "shared-tasks": shared_tasks,
     "power": planned_power,
 }
 

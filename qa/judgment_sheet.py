@@ -50,7 +50,7 @@ def describe_ranks(ranks: dict[int, int]) -> str:
 def judgment_sheet(judgment: Judgment) -> dict[str, Any]:
     task = judgment.task
     peers = Judgment.objects.counted().filter(task=task).exclude(assignment=judgment.assignment_id)
-    others = defaultdict(list)
+    others: dict[tuple[int, int], list[Any]] = defaultdict(list)
     given = Score.objects.filter(judgment__in=peers, turn=None, value__isnull=False).order_by("value")
     for run_id, dimension_id, value in given.values_list("run", "dimension", "value"):
         others[run_id, dimension_id].append(value)

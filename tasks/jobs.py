@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from celery import shared_task
 
 from core.events import subscribe
@@ -22,7 +24,7 @@ def keep_calendar() -> None:
 
 @subscribe("upload.read")
 def attach_upload(upload_id: str) -> None:
-    run_uploads.attach_upload(upload_id)
+    run_uploads.attach_upload(UUID(upload_id))
 
 
 @subscribe("run.ended")

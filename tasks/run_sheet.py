@@ -78,7 +78,7 @@ class RunEntry:
 
     @cached_property
     def summary(self) -> dict[str, object] | None:
-        return self.run.trace and summarise(self.run.trace)
+        return summarise(self.run.trace) if self.run.trace else None
 
     @cached_property
     def opening_prompt(self) -> str:

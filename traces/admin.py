@@ -56,4 +56,4 @@ class TraceAdmin(ProjectAdmin):
         return trace.step_count
 
     def uploaded_by(self, trace: Trace) -> str | None:
-        return trace.upload and str(trace.upload.uploaded_by)
+        return str(trace.upload.uploaded_by) if trace.upload else None

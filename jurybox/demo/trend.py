@@ -1,5 +1,6 @@
 """A single-arm study over six rounds, each with a new version and the first one as its anchor."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from analytics.results import share_results
@@ -35,7 +36,7 @@ VERSIONS = [
 ]
 
 
-def run_trend_study(demo: Demo) -> list[Round]:
+def run_trend_study(demo: Demo, versions: Sequence[Version] = VERSIONS) -> list[Round]:
     study = line.add_study(
         demo,
         demo.honest,
@@ -47,7 +48,7 @@ def run_trend_study(demo: Demo) -> list[Round]:
     )
     arm = anchor = line.add_arm(demo, "Orchard", "1.0")
     closed = []
-    for version in VERSIONS:
+    for version in versions:
         arm = line.add_arm(demo, "Orchard", version.name, replaces=arm)
         round = line.open_round(demo, study, [arm], TASKS, anchor)
         for _ in range(TASKS):

@@ -75,7 +75,7 @@ def expert_home(request: HttpRequest) -> HttpResponse:
         "lapsed": lapsed,
         "offers": [(offer, _choices(offer, rates), wanted[offer.round.pk]) for offer in on_offer],
         "can_claim": any(offer.lanes for offer in on_offer),
-        "own_tasks": authored_tasks(user).light().order_by("-pk")[:RECENT_TASKS],
+        "own_tasks": authored_tasks(user).defer(*Task.HEAVY_FIELDS).order_by("-pk")[:RECENT_TASKS],
         "tiers": expert.tiers.current().select_related("stack").order_by("-level", "stack__name"),
         "feedback": recent_feedback(expert),
         "earnings": ledger.earnings_summary(expert),

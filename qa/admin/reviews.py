@@ -240,7 +240,7 @@ class ExclusionAdmin(ProjectAdmin):
     list_filter = [("round", VisibleFilter)]
     list_select_related = ["expert__user", "round__study", "decided_by"]
     search_fields = ["expert__user__name", "expert__user__email"]
-    fields = ["reason", *list_display]
+    fields = ["reason", "expert", "round", "judgments", "decided_by", "decided_at", "carried_out_at"]
     summary_template = "admin/qa/exclusion_summary.html"
 
     def links(self, user: User, row: Any) -> list[tuple[str, str]]:

@@ -87,7 +87,7 @@ class CheckRatesAdmin(ProjectAdmin):
     list_display = ["project", *rules.RATE_FIELDS]
     list_select_related = ["project"]
     search_fields = ["project__name"]
-    fields = rules.RATE_FIELDS
+    fields = [*rules.RATE_FIELDS]
 
     def update(self, actor: User, rates: CheckRates, **changes: int) -> None:
         rules.set_rates(actor=actor, project_id=rates.project_id, **changes)

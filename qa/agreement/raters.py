@@ -1,5 +1,6 @@
 """Each expert against the others on the same runs: who stands out, and who is merely harsh or generous."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +10,12 @@ import pandas as pd
 from qa.agreement.figures import Question
 from stats.aggregate import dawid_skene, majority_vote
 from stats.intervals import Interval
-from stats.raters import RaterQuality, rater_quality
+from stats.raters import PoolQuality, RaterQuality, rater_quality
 from stats.severity import MAX_RATERS, fit_severity
 
 # With thousands of shared runs, half of any pool is significantly below its median. Standing out takes more.
 STANDS_OUT_BELOW = 0.6  # of the pool's median correlation
-PEELED_TOGETHER = 0.2  # how near the worst correlation another must be to leave the consensus in the same pass
+PEELED_SHARE = 0.25  # of the suspects, who leave the consensus in one pass
 NOTABLE_SEVERITY = 0.3  # levels
 LABEL_MODEL_ITERATIONS = 100
 
@@ -43,16 +44,20 @@ def compare_raters(run_means: pd.DataFrame) -> tuple[dict[int, RaterQuality], fl
     found: dict[int, RaterQuality] = {}
     while True:
         pool = rater_quality(run_means.run, run_means.expert, run_means.value)
-        limit = STANDS_OUT_BELOW * (pool.median_correlation or 0)
-        # A rater who never varies has no correlation, and counts as 0.
-        tracking = {expert: pool.raters[expert].correlation.estimate or 0 for expert in pool.flagged}
-        suspects = {e: r for e, r in tracking.items() if r < limit or "constant" in pool.raters[e].flags}
-        if not suspects:
+        if not (worst := _worst(pool)):
             rest = {e: RaterQuality(q.shared_items, q.correlation, q.offset, ()) for e, q in pool.raters.items()}
             return found | rest, pool.median_correlation
-        worst = [expert for expert, r in suspects.items() if r <= min(suspects.values()) + PEELED_TOGETHER]
         found |= {expert: pool.raters[expert] for expert in worst}
         run_means = run_means[~run_means.expert.isin(worst)]
+
+
+def _worst(pool: PoolQuality) -> list[int]:
+    """Never varying is a rater's own doing. A low correlation may be a partner's, so few leave at a time."""
+    if constant := [expert for expert in pool.flagged if "constant" in pool.raters[expert].flags]:
+        return constant
+    tracking = {expert: pool.raters[expert].correlation.estimate or 0 for expert in pool.flagged}
+    suspects = [expert for expert, r in tracking.items() if r < STANDS_OUT_BELOW * (pool.median_correlation or 0)]
+    return sorted(suspects, key=tracking.__getitem__)[: math.ceil(len(suspects) * PEELED_SHARE)]
 
 
 def rater_results(

@@ -82,7 +82,7 @@ def start_attempt(*, actor: User) -> ExamAttempt:
         return attempt
     if obstacle := obstacle_to_exam(expert, policy):
         raise RuleError(obstacle)
-    unseen = list(unseen_items(expert).light().select_related("reference"))
+    unseen = list(unseen_items(expert).defer(*Task.HEAVY_FIELDS).select_related("reference"))
     drawn = [random.choice(band) for band in bands(unseen, policy.exam_items)]
     random.shuffle(drawn)
     attempt = ExamAttempt.objects.create(expert=expert, pass_mark=policy.pass_mark)

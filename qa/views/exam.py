@@ -34,7 +34,7 @@ def exam(request: HttpRequest) -> HttpResponse:
     attempt = attempts.attempt_under_way(expert.pk)
     entries = attempt.entries.select_related("assignment__task") if attempt else []
     own = Assignment.objects.filter(expert=expert, task=OuterRef("pk"), status=Assignment.Status.COUNTED)
-    for_practice = items.items_in_use(Task.Purpose.PRACTICE).light().annotate(is_done=Exists(own))
+    for_practice = items.items_in_use(Task.Purpose.PRACTICE).defer(*Task.HEAVY_FIELDS).annotate(is_done=Exists(own))
     context = {
         "expert": expert,
         "policy": policy,

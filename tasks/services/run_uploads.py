@@ -95,7 +95,7 @@ def _checked_diff(text: str) -> str:
     return text.replace("\r\n", "\n") if header and header[0].endswith("\r") else text
 
 
-def attach_upload(upload_id: str) -> None:
+def attach_upload(upload_id: UUID) -> None:
     """Give a run the trace that was read for it, unless a later upload, a retry or a judgment came first."""
     waiting = Run.objects.filter(upload=upload_id, is_retried=False).select_related("arm")
     traces = Trace.objects.filter(upload=upload_id).order_by("-position")
@@ -121,7 +121,7 @@ def _nearest(traces: Iterable[Trace], task: Task) -> Trace:
 def choose_trace(*, actor: User, assignment_id: UUID, position: int, number: int) -> Run:
     """Use another of the traces in a file that holds several."""
     run = runs.lock_run(actor, assignment_id, position)
-    siblings = Trace.objects.filter(upload__isnull=False, upload=run.trace and run.trace.upload_id)
+    siblings = Trace.objects.filter(upload__isnull=False, upload=run.trace.upload_id if run.trace else None)
     if not (trace := siblings.filter(position=number).first()):
         raise RuleError("The file holds no such conversation. Reload the page and choose again.")
     runs.use_trace(run, trace, actor)

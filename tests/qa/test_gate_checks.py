@@ -176,3 +176,15 @@ def test_raters_who_share_no_task_cannot_be_compared():
     raters, judgments = raters_of(rated(40, 1, 0))
 
     assert estimates.outliers(POLICY, raters, QUIET, judgments).outcome == "more_needed"
+
+
+def test_a_careful_rater_is_not_blamed_for_sharing_tasks_with_one_who_never_varies():
+    table = rated(60, 5, 0.2).astype(float)
+    table[:, 0] = 5
+    table[:30, 2:] = table[30:, 0] = table[35:, 1] = np.nan  # the second rater meets little but the first
+    runs, experts = np.nonzero(~np.isnan(table))
+    means = pd.DataFrame({"run": runs, "expert": experts, "value": table[runs, experts]})
+
+    raters, _ = rater_results(means, means.expert.value_counts(), {})
+
+    assert [rater.flags for rater in raters] == [("constant",), (), (), (), ()]

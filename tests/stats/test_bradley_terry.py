@@ -83,3 +83,14 @@ def test_rankings_keep_their_ties():
     assert list(summary.board.arms) == ["a", "c", "b"]
     with pytest.raises(StatsError, match="twice"):
         summarise_rankings([1, 1], list("aa"), [1, 2])
+
+
+def test_experts_who_agree_on_the_same_tasks_do_not_narrow_the_interval():
+    by_task = [1] * 12 + [-1] * 8
+    tasks, experts = [task for task in range(20) for _ in range(10)], list(range(10)) * 20
+    outcomes = [0 if task == expert else by_task[task] for task, expert in zip(tasks, experts, strict=True)]
+
+    shared = bradley_terry(["a"] * 200, ["b"] * 200, outcomes, clusters=experts, tasks=tasks).arms["a"].strength
+    once = bradley_terry(["a"] * 20, ["b"] * 20, by_task).arms["a"].strength
+
+    assert shared.standard_error == pytest.approx(once.standard_error, rel=0.2)

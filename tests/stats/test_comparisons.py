@@ -14,7 +14,7 @@ from stats.power import (
     tasks_for_mean,
     within_expert_correlation,
 )
-from stats.regression import alpha_to_spend, anchored_test, paired_by_expert_test, trend
+from stats.regression import alpha_to_spend, anchored_test, paired_by_expert_test, shares_differ, trend
 
 
 def test_experts_weigh_equally_in_a_mean():
@@ -125,3 +125,24 @@ def test_the_within_expert_correlation_is_recovered():
     experts = generator.integers(1000, size=10_000)
     values = generator.normal(0, 0.5, 1000)[experts] + generator.normal(size=10_000)
     assert within_expert_correlation(values, experts) == pytest.approx(0.2, abs=0.03)
+
+
+def test_the_unanchored_test_is_the_paired_t_test_until_experts_share_tasks():
+    generator = np.random.default_rng(0)
+    now, before = (generator.normal(size=(6, 1)) + generator.normal(0, 0.1, (6, 8)) for _ in range(2))
+    tasks, experts = np.indices(now.shape).reshape(2, -1)
+    ratings = now.ravel(), experts, before.ravel(), experts
+
+    apart = paired_by_expert_test(*ratings, level=0.01)
+    shared = paired_by_expert_test(*ratings, level=0.01, tasks=tasks, baseline_tasks=tasks)
+
+    expected = reference.ttest_rel(now.mean(axis=0), before.mean(axis=0), alternative="less")
+    assert apart.p_value == pytest.approx(expected.pvalue)
+    assert shared.change.standard_error > 5 * apart.change.standard_error
+
+
+@pytest.mark.parametrize("table", [(0, 10, 5, 10), (3, 7, 3, 7), (9, 20, 0, 60), (0, 4, 0, 9), (1, 1, 0, 1)])
+def test_shares_differ_by_fishers_test(table):
+    hits, total, other_hits, other_total = table
+    expected = reference.fisher_exact([[hits, total - hits], [other_hits, other_total - other_hits]])
+    assert shares_differ(*table) == pytest.approx(expected.pvalue)

@@ -193,7 +193,7 @@ def test_of_several_conversations_the_last_with_the_prompt_is_taken_until_the_ow
     assert owner.answer() == "Late"
 
     owner.post("choose_trace", number="1")
-    run_uploads.attach_upload(str(owner.run().upload_id))
+    run_uploads.attach_upload(owner.run().upload_id)
 
     assert owner.answer() == "Early"
     assert "no such conversation" in owner.post("choose_trace", number="4")

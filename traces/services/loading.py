@@ -47,7 +47,7 @@ def load_traces(stored: Iterable[models.Trace]) -> Iterator[tuple[models.Trace, 
 
 
 def _load_batch(batch: list[models.Trace]) -> Iterator[tuple[models.Trace, Trace]]:
-    packed: dict[UUID, list[bytes]] = defaultdict(list)
+    packed: dict[UUID, list[bytes | memoryview]] = defaultdict(list)
     bundles = models.StepBundle.objects.filter(trace__in=batch).order_by("trace", "last")
     for trace_id, data in bundles.values_list("trace", "data"):
         packed[trace_id].append(data)

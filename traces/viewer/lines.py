@@ -110,7 +110,7 @@ def draw(lines: Sequence[Line]) -> SafeString:
     if not any(line.kind or line.number for line in lines):
         tokens = tokenise([line.text for line in lines], lines[0].language if lines else "")
         return mark_safe('<div class="tv-lines">' + "\n".join(map(as_html, tokens)) + "</div>")
-    rows = []
+    rows: list[str] = []
     for is_code, group in groupby(lines, lambda line: line.kind in ("", "added", "removed")):
         if is_code:
             rows += _code_rows(list(group))
@@ -145,7 +145,7 @@ def _code_rows(lines: list[Line]) -> Iterator[str]:
 def _changed_words(lines: list[Line]) -> dict[int, tuple[int, int]]:
     """Where some lines were replaced by as many, the part of each that differs from its counterpart."""
     runs = [(kind, list(places)) for kind, places in groupby(range(len(lines)), lambda place: lines[place].kind)]
-    spans = {}
+    spans: dict[int, tuple[int, int]] = {}
     for (kind, removed), (next_kind, added) in pairwise(runs):
         if (kind, next_kind) != ("removed", "added") or len(removed) != len(added):
             continue

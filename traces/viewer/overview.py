@@ -66,7 +66,7 @@ def touched_files(view: TraceView) -> dict[str, Any]:
     files: dict[str, TouchedFile] = {}
     rows = view.index().filter(paths__isnull=False).values_list("number", "tool_kind", "is_failure", "paths")
     for number, kind, is_failure, paths in rows:
-        for path in paths:
+        for path in paths or ():
             file = files.setdefault(path, TouchedFile(path))
             file.edits += kind == ToolKind.EDIT and not is_failure
             file.reads += kind != ToolKind.EDIT and not is_failure

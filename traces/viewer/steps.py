@@ -63,7 +63,7 @@ class Layout:
 
     def __init__(self, step: Step) -> None:
         self.step, self.tool = step, step.tool
-        self.style = style_of(step.kind, step.origin, step.tool and step.tool.kind)
+        self.style = style_of(step.kind, step.origin, step.tool.kind if step.tool else None)
         self.changes = file_changes(step.tool.diff) if step.tool else []
         self.added = sum(file.added for file in self.changes)
         self.removed = sum(file.removed for file in self.changes)
