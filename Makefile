@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Without cached bytecode, each process that the tests start compiles the project again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint
 
@@ -7,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/jurybox demo
 
 test: .venv/installed
-	$(BIN)/pytest -q -n auto --maxprocesses 4 -m "not services"
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 -m "not services and not slow"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -12,7 +12,7 @@ from tasks.models import Round, Study
 def regression_tests(design: Data, facts: Facts, level: float, baseline: Result | None = None) -> list[Data]:
     """Each candidate and dimension against the anchor or, given a `baseline`, against that round."""
     anchor = anchor_of(design)
-    earlier = baseline and load_facts(baseline.round_id, baseline.judgment_ids)
+    earlier = load_facts(baseline.round_id, baseline.judgment_ids) if baseline else None
 
     def test(arm: int, key: str) -> RegressionTest:
         scores = facts.score(arm, key)
@@ -61,13 +61,14 @@ def take_look(round: Round, design: Data, facts: Facts) -> Look:
     look = series.looks.count() + 1
     promise = {"planned_rounds": series.planned_rounds, "false_alert_percent": series.false_alert_percent}
     level = level_of(design, look, **promise)  # type: ignore[arg-type]
+    baseline = series.baseline.results.latest("pk") if series.baseline else None
     data = promise | {
         "look": look,
         "level": level,
         "is_anchored": is_anchored,
         "reference": f"round {series.baseline.number}" if series.baseline else arm_names(design)[anchor or 0],
         "baseline_round": series.baseline_id,
-        "tests": regression_tests(design, facts, level, series.baseline and series.baseline.results.latest("pk")),
+        "tests": regression_tests(design, facts, level, baseline),
         "reason": None,
     }
     return Look.objects.create(round=round, closed_at=round.closed_at, series=series, number=look, data=data)  # type: ignore[misc]

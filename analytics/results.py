@@ -68,7 +68,7 @@ def _work_out(round: Round, design: Data, facts: "Facts", look: Look | None) -> 
         round=round,
         method_version=METHOD_VERSION,
         seed=SEED,
-        data=round_figures(design, facts, offsets, look and look.data),
+        data=round_figures(design, facts, offsets, look.data if look else None),
         judgment_ids=facts.judgments.tolist(),
         severity={"offsets": offsets, "raters": scores.raters_of(facts)},
     )

@@ -24,7 +24,7 @@ class Schema(AutoSchema):
             return [self.view.filters]
         return [IDEMPOTENCY_KEY] if self.method == "POST" else []
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return f"{super().get_description()}\n\nScope: `{needed_scope(self.view, self.method)}`.".lstrip()
 
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:

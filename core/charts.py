@@ -54,7 +54,7 @@ def chart(draw: Callable[Arguments, Any]) -> Callable[Arguments, SafeString]:
         call = json.dumps([draw.__module__, draw.__qualname__, args, kwargs], cls=DjangoJSONEncoder)
         key = f"chart:{hashlib.sha256(call.encode()).hexdigest()}"
         markup = cache.get_or_set(key, lambda: _render(draw(*args, **kwargs), key[-8:]), CACHE_SECONDS)
-        return mark_safe(markup)
+        return mark_safe(str(markup))
 
     return cached
 

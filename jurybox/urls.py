@@ -1,5 +1,5 @@
 from django.contrib import admin
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from jurybox.navigation import home
@@ -11,7 +11,7 @@ from jurybox.pages.set_up import set_up
 handler403 = "jurybox.error_pages.forbidden"
 handler404 = "jurybox.error_pages.not_found"
 
-api = [
+api: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularJSONAPIView.as_view(), name="api_schema"),
     path("docs/", api_docs, name="api_docs"),
     path("", include("compliance.api")),

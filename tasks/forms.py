@@ -11,7 +11,8 @@ from tasks.models import Category, SkipReason, Task
 
 
 def long_text(label: str, rows: int, **options: Any) -> forms.CharField:
-    return forms.CharField(label=label, widget=forms.Textarea({"rows": rows}), **{"required": False} | options)
+    options.setdefault("required", False)
+    return forms.CharField(label=label, widget=forms.Textarea({"rows": rows}), **options)
 
 
 class TaskTextForm(forms.Form):

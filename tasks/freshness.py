@@ -35,7 +35,9 @@ def most_similar(project_id: int, mine: bytes, *, other_than: int | None = None)
     import numpy as np
 
     earlier = Task.objects.filter(project=project_id, purpose=Task.Purpose.WORK).exclude(fingerprint=b"")
-    earlier = earlier.exclude(station=Task.Station.WITHDRAWN).exclude(pk=other_than)
+    earlier = earlier.exclude(station=Task.Station.WITHDRAWN)
+    if other_than:
+        earlier = earlier.exclude(pk=other_than)
     rows = earlier.values_list("pk", "fingerprint").iterator()
     best, best_id = SIMILAR, None
     while batch := list(islice(rows, 10_000)):

@@ -46,7 +46,9 @@ def header_of(trace: Trace) -> dict[str, Any]:
 
 
 def trace_from(header: dict[str, Any], steps: list[Step]) -> Trace:
-    return Trace(**header | {"usage": None if header["usage"] is None else Usage(**header["usage"]), "steps": steps})
+    fields = header.copy()
+    usage = fields.pop("usage")
+    return Trace(**fields, usage=None if usage is None else Usage(**usage), steps=steps)
 
 
 def _plain(value: Any) -> Any:

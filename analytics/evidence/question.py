@@ -85,7 +85,9 @@ def parse_question(query: Mapping[str, str], design: Data) -> Question:
         query.get("dimension") or (OVERALL if query.get("criterion") or query.get("failure") else default),
         against,
         versus,
-        *(query.get(name, "") for name in ("outcome", "criterion", "failure")),
+        query.get("outcome", ""),
+        query.get("criterion", ""),
+        query.get("failure", ""),
         cut=parse_cut(query.get("cut")),
     )
     if (

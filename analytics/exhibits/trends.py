@@ -80,10 +80,10 @@ def _by_round(kind: str, trend: Data) -> Exhibit:
                 )
             rows.append(cells)
 
-    points = [point for line in lines for point in line["points"]]
+    dots = [dot for line in lines for dot in line["points"]]
     legend = [("brand", "Estimate, in its 95% band")]
-    legend += [("muted", "Anchor")] * any(point.get("anchor") for point in points)
-    legend += [("bad alert", "Alert")] * any(point.get("is_alert") for point in points)
+    legend += [("muted", "Anchor")] * any(dot.get("anchor") for dot in dots)
+    legend += [("bad alert", "Alert")] * any(dot.get("is_alert") for dot in dots)
     versions = {arm["id"]: arm["version"] for round in trend["rounds"] for arm in round["arms"]}
     columns = ["Round", "Arm", *(line["name"] for line in lines)]
     return Exhibit(f"trend-{kind}", *KINDS[kind], columns, rows, _panels(kind, lines, versions), legend, is_folded=True)

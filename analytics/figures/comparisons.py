@@ -94,7 +94,7 @@ def _standings(board: Board, group: int) -> list[Data]:
 
 def board_figures(rounds: Sequence[Facts]) -> Data:
     """Groups of arms that never met are ranked apart."""
-    columns = [np.concatenate(column) for column in zip(*map(battles_of, rounds), strict=True)] or [[]] * 5
+    columns = [np.concatenate(column) for column in zip(*map(battles_of, rounds), strict=True)] or [np.empty(0)] * 5
     first, second, outcomes, experts, tasks = columns
     board = bradley_terry(first, second, outcomes, clusters=experts, tasks=tasks)
     return {

@@ -39,7 +39,8 @@ class AccountAdmin(ManagerAdmin):
 class InvitationAdmin(ManagerAdmin):
     about = "The invitations that you sent. A link works once, so send it to that person alone."
     when_empty = "Invite experts from the expert list, and everyone else from a project's page."
-    list_display = fields = ["user", "address", "expires_at", "link"]
+    list_display = ["user", "address", "expires_at", "link"]
+    fields = ["user", "address", "expires_at", "link"]
     search_fields = ["user__name", "user__email"]
     ordering = ["-expires_at"]
 

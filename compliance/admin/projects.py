@@ -19,7 +19,8 @@ class ClientAdmin(ManagerAdmin):
     about = "The organisations that commission work."
     when_empty = "Add your first client, then a project for it."
     list_display = ["name", "created_at"]
-    search_fields = fields = ["name"]
+    search_fields = ["name"]
+    fields = ["name"]
     ordering = ["name"]
 
     def may_view(self, user: User) -> bool:
@@ -116,7 +117,7 @@ class GrantAdmin(ProjectAdmin):
     list_filter = ["role", ("project", VisibleFilter)]
     list_select_related = ["user", "project", "granted_by"]
     search_fields = ["user__name", "user__email"]
-    fields = list_display
+    fields = [*map(str, list_display)]
 
     @decision("Revoke", when=lambda grant: grant.revoked_at is None, bulk=True)
     def revoke(self, actor: User, grant: Grant) -> str:

@@ -30,7 +30,7 @@ class AuditEventAdmin(ProjectAdmin):
     list_filter = [("project", VisibleFilter), "at", TargetFilter]
     search_fields = ["action", "actor__email", "actor__name"]
     search_help_text = "Search by action, name or e-mail address."
-    fields = [*list_display, "sequence", "digest"]
+    fields = [*map(str, list_display), "sequence", "digest"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[AuditEvent]:
         return visible_audit_events(acting_user(request)).select_related("actor", "project")

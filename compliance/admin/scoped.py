@@ -64,7 +64,7 @@ class ProjectAdmin(ManagerAdmin):
 class VisibleFilter(admin.RelatedFieldListFilter):
     """A filter on a relation, as `("round", VisibleFilter)`. Django's own would list every project's rows."""
 
-    def field_choices(self, field: Any, request: HttpRequest, model_admin: admin.ModelAdmin) -> list[tuple[Any, str]]:
+    def field_choices(self, field: Any, request: HttpRequest, model_admin: admin.ModelAdmin) -> list[Any]:
         related = model_admin.admin_site.get_model_admin(field.related_model)
         return (
             [(row.pk, str(row)) for row in related.get_queryset(request)]

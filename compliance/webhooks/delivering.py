@@ -62,9 +62,8 @@ def queue(webhook: Webhook, event: str, subject: str, data: dict[str, Any], *, i
 def schedule(delivery: Delivery, wait: timedelta | None = None) -> None:
     delivery.status, delivery.next_try_at = Status.PENDING, timezone.now() + (wait or timedelta())
     delivery.save()
-    enqueue(
-        deliver_message, run_at=wait and delivery.next_try_at, delivery_id=str(delivery.pk), tried=len(delivery.tries)
-    )
+    run_at = delivery.next_try_at if wait else None
+    enqueue(deliver_message, run_at=run_at, delivery_id=str(delivery.pk), tried=len(delivery.tries))
 
 
 def _obstacle(webhook: Webhook) -> str:

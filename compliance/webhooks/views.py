@@ -11,7 +11,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from compliance.access import acting_user, visible_projects
-from compliance.models import Delivery, User, Webhook
+from compliance.models import Delivery, Project, User, Webhook
 from compliance.webhooks import managing
 from core.errors import RuleError
 from core.forms import refusals_shown_on
@@ -20,7 +20,7 @@ PAGE_ROWS = 25
 
 
 class WebhookForm(forms.Form):
-    project = forms.ModelChoiceField(None, empty_label=None)
+    project = forms.ModelChoiceField(Project.objects.none(), empty_label=None)
     url = forms.CharField(
         label="Address",
         max_length=1000,

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.utils import unquote
+from django.contrib.admin.widgets import RelatedFieldWidgetWrapper
 from django.db import models
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
@@ -77,7 +78,7 @@ class ServiceAdmin(admin.ModelAdmin):
         suffixes = ("", "__exact", "__id__exact", "__isnull", "__gte", "__lt")
         return any(lookup == f"{name}{suffix}" for name in names for suffix in suffixes)
 
-    def log_addition(self, *args: Any) -> Any:
+    def log_addition(self, *args: Any, **kwargs: Any) -> Any:
         """Services write the audit log, so the admin keeps no log of its own."""
 
     log_change = log_addition
@@ -91,7 +92,7 @@ class ServiceAdmin(admin.ModelAdmin):
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
         field = super().formfield_for_dbfield(db_field, request, **kwargs)
-        if field and isinstance(field.widget, admin.widgets.RelatedFieldWidgetWrapper):
+        if field and isinstance(field.widget, RelatedFieldWidgetWrapper):
             field.widget.can_change_related = field.widget.can_view_related = False
         return field
 

@@ -77,6 +77,8 @@ def record_move(expert: Expert, status: str, *, reason: str, actor: User | None 
 def move_expert(*, actor: User, expert_id: int, status: Expert.Status, reason: str) -> Expert:
     expert = access_other_expert(actor, expert_id)
     reason = require_reason(reason)
+    if expert.status == Status.IMPORTED:
+        raise RuleError(f"{expert} came with imported ratings, and has no account to admit. Invite the person instead.")
     if status not in NEXT[expert.status]:
         options = ", ".join(str(option.label) for option in NEXT[expert.status])
         raise RuleError(f"From {expert.get_status_display()}, an expert can move only to: {options}.")

@@ -3,6 +3,8 @@
 It fails its gate. The manager excludes the work of whoever was flagged, others redo it, and the gate passes.
 """
 
+from typing import Any
+
 from django.db.models import Count
 
 from core.outbox import run_due_jobs
@@ -107,7 +109,7 @@ def _write_gold(demo: Demo, round: Round, strengths: line.Strengths) -> None:
 
 
 def _work_through(demo: Demo, round: Round, pool: list[Expert]) -> None:
-    project = {"actor": demo.manager, "project_id": round.project_id}
+    project: dict[str, Any] = {"actor": demo.manager, "project_id": round.project_id}
     rules.set_rates(**project, gold_percent=GOLD_PERCENT)
     line.work_through(demo, round, pool)
     rules.set_rates(**project, gold_percent=CheckRates().gold_percent)

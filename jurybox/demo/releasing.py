@@ -1,5 +1,7 @@
 """Releases the finished rounds, and gives the client something to dispute and to ask for."""
 
+from typing import Any
+
 from django.core.files.storage import default_storage
 
 from compliance.models import Role, User
@@ -43,7 +45,7 @@ def _release(demo: Demo, round: Round) -> Release:
 def _act_as_client(demo: Demo, release: Release, last_weekly: Round) -> None:
     client = User.objects.get(email=demo.sign_ins["Client"])
     first, second = release.tasks.order_by("task")[:2]
-    row = {"actor": client, "release_id": release.pk}
+    row: dict[str, Any] = {"actor": client, "release_id": release.pk}
     answered = requests.dispute_row(
         **row, task_id=first.task_id, about="task", reason="This task looks too easy for its grade."
     )

@@ -84,7 +84,9 @@ class Demo:
             actor=self.manager, email=email or address_of(name), name=name, status=Expert.Status.NDA
         )
         user = self.accept(expert.user)
-        profiles.update_own_profile(actor=user, **{"languages": "English", "background": SIMULATED} | profile)
+        profile.setdefault("languages", "English")
+        profile.setdefault("background", SIMULATED)
+        profiles.update_own_profile(actor=user, **profile)
         for stack, level in tiers.items():
             experts.set_tier(actor=self.manager, expert_id=expert.pk, stack=stack, level=level, reason=SIMULATED)
         admission.sign_admission_nda(actor=user, version=1, signed_name=name)
@@ -121,7 +123,9 @@ def make_world(seed: int, password: str) -> Demo:
     )
     demo = Demo(chance, password, manager, start_project(manager, "Example Labs", "Coding agent"), scenarios)
     admission.save_stack(actor=manager, stack=Stack.objects.get(name__endswith="TypeScript"), name="TypeScript")
-    rates = {(work, n): Decimal(pay * (3 + n)) / 4 for work, pay in PAY_AT_DIFFICULTY_1.items() for n in LEVELS}
+    rates: ledger.Rates = {
+        (work, n): Decimal(pay * (3 + n)) / 4 for work, pay in PAY_AT_DIFFICULTY_1.items() for n in LEVELS
+    }
     ledger.set_rates(actor=manager, rates=rates)
     demo.stacks = {s.stack: Stack.objects.get_or_create(name=s.stack)[0] for s in SCENARIOS}
     demo.sign_ins["Manager"] = manager.email

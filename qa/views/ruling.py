@@ -1,5 +1,6 @@
 """The page on which a manager settles a dispute that no expert can."""
 
+from collections.abc import Callable
 from string import ascii_uppercase
 from typing import Any
 
@@ -49,7 +50,7 @@ class RulingForm(forms.Form):
         self.fields["reason"] = reason_field("Reason for your verdict")
         self.fields["seen"] = forms.RegexField(r"^\d{1,18}(,\d{1,18})*$", widget=forms.HiddenInput)
 
-    def _ask(self, name: str, label: str, choices: list[Any], kind: type) -> None:
+    def _ask(self, name: str, label: str, choices: list[Any], kind: Callable[[Any], Any]) -> None:
         self.fields[name] = forms.TypedChoiceField(label=label, choices=choices, coerce=kind, widget=forms.RadioSelect)
 
     def ruling(self) -> dict[str, Any]:

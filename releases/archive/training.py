@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
+from typing import Any
 
 from releases.archive.messages import Conversation, conversation_of, inferred_tools, step_text
 from releases.archive.tables import VIEWS, Row, Rows
@@ -158,9 +159,10 @@ class TrainingViews:
         }
 
     def _pair(self, one: _Candidate | None, other: _Candidate | None, ranks: dict[int, Row], rows: Rows) -> Row | None:
+        places: list[Any] = [ranks.get(run.ids["run_id"], {}).get("value") for run in (one, other) if run]
         if not (one and other):
             reason = "unusable_run"
-        elif None in (places := [ranks.get(run.ids["run_id"], {}).get("value") for run in (one, other)]):
+        elif None in places:
             reason = "no_preference"
         elif places[0] == places[1]:
             reason = "tie"

@@ -110,7 +110,7 @@ def _check_files(archive: zipfile.ZipFile, listed: dict[str, Any], found: Verifi
 def _sha256(archive: zipfile.ZipFile, name: str) -> str | None:
     try:
         with archive.open(name) as member:
-            return hashlib.file_digest(member, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(member, "sha256").hexdigest()  # type: ignore[call-overload]
     except _DAMAGE:
         return None
 

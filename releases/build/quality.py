@@ -54,7 +54,7 @@ def _facts(release: Release, masker: Masker) -> Data:
         "id": release.pk,
         "name": release.name,
         "title": str(release),
-        "client": round.project.client.name,
+        "client": str(round.project.client),
         "project": round.project.name,
         "study": round.study.name,
         "round": round.number,
@@ -111,7 +111,7 @@ def _arms(round: Round, contents: Contents) -> list[Data]:
         dropped_tasks=Count("task", distinct=True, filter=is_dropped),
         dropped_unfinished=Count("task", distinct=True, filter=is_dropped & ~Q(outcome=Run.Outcome.COMPLETED)),
     )
-    by_arm = {row.pop("arm"): row for row in history}
+    by_arm = {row["arm"]: {name: count for name, count in row.items() if name != "arm"} for row in history}
     none = dict.fromkeys(("retries", "replaced_runs", "dropped_tasks", "dropped_unfinished"), 0)
     return [
         {

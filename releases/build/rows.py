@@ -91,7 +91,7 @@ class RoundReader:
     def _add_runs(self, tasks: dict[int, TaskData]) -> dict[int, Row]:
         """Return what names each run in the other tables."""
         counted = Run.objects.filter(task__in=tasks, is_counted=True)
-        steps = defaultdict(list)
+        steps: defaultdict[int, list[Any]] = defaultdict(list)
         bundles = stored.StepBundle.objects.filter(trace__runs__task__in=tasks, trace__runs__is_counted=True)
         for run_id, data in bundles.order_by("last").values_list("trace__runs", "data"):
             steps[run_id] += unpack(data)

@@ -88,14 +88,12 @@ def requests(request: HttpRequest, project_id: int) -> HttpResponse:
 def disputes(request: HttpRequest, project_id: int) -> HttpResponse:
     user = acting_user(request)
     project = get_object_or_404(portal_projects(user), pk=project_id)
-    raised = (
-        ClientDispute.objects.filter(project=project).select_related("raised_by").annotate(round_id=F("task__round"))
-    )
+    raised = ClientDispute.objects.filter(project=project).select_related("raised_by", "task")
     page = Paginator(raised.order_by("-pk"), ROWS_ON_A_PAGE).get_page(request.GET.get("page"))
-    releases = delivered_releases(user).filter(round__in=[dispute.round_id for dispute in page])
+    releases = delivered_releases(user).filter(round__in=[dispute.task.round_id for dispute in page])
     by_version = {(release.round_id, release.version): release for release in releases}
     # The released titles, since a task's own may name an expert.
     entries = ReleasedTask.objects.filter(release__in=by_version.values(), task__in=[d.task_id for d in page])
     titles = dict(entries.values_list("task", "title"))
-    rows = [(d, by_version.get((d.round_id, d.release_version)), titles.get(d.task_id)) for d in page]
+    rows = [(d, by_version.get((d.task.round_id, d.release_version)), titles.get(d.task_id)) for d in page]
     return render(request, "portal/disputes.html", {"project": project, "page": page, "rows": rows})

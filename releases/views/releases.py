@@ -4,6 +4,7 @@ import base64
 import hashlib
 import re
 from itertools import groupby
+from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -29,7 +30,7 @@ def project_releases(request: HttpRequest, project_id: int) -> HttpResponse:
     project = get_object_or_404(portal_projects(user), pk=project_id)
     releases = bundles.with_versions(delivered_releases(user).filter(project=project)).order_by("-round", "-version")
     by_quarter = groupby(sorted(releases, key=bundles.quarter_of, reverse=True), bundles.quarter_of)
-    grouped = [(quarter, list(found)) for quarter, found in by_quarter]
+    grouped: list[tuple[str, list[Any]]] = [(quarter, list(found)) for quarter, found in by_quarter]
     quarters = [(name, found, any(r.is_published and not r.is_superseded for r in found)) for name, found in grouped]
     context = {"project": project, "quarters": quarters, "may_download": may_download(user, project.pk)}
     return render(request, "portal/releases.html", context)

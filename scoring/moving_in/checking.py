@@ -52,7 +52,7 @@ class Checked:
 
 def check_file(file: IO[bytes], wanted: RatingImport) -> Checked:
     """Every problem, of a row or of the whole file, goes into the source's errors."""
-    checked = Checked(Source(""), hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[arg-type]
+    checked = Checked(Source(""), hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[call-overload]
     limits = {"max_bytes": settings.MAX_TABLE_BYTES, "max_rows": settings.MAX_TABLE_ROWS}
     try:
         with open_table(file, [*table.COLUMNS, *label_studio.COLUMNS], **limits) as opened:

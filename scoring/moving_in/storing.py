@@ -46,7 +46,7 @@ def store_round(*, actor: User, wanted: RatingImport, checked: Checked) -> Round
     study = study_to_continue(wanted, checked) or _add_study(actor, wanted, checked)
     _choose_rubric(actor, study, checked)
     arm_of = {name: _arm(actor, project, storable(name)) for name in checked.arms}
-    values = {"deadline": timezone.now() + TIME_TO_SETTLE, "target_tasks": len(checked.judgments)}
+    values: dict[str, Any] = {"deadline": timezone.now() + TIME_TO_SETTLE, "target_tasks": len(checked.judgments)}
     draft = rounds.create_round(actor=actor, study_id=study.pk, candidates=list(arm_of.values()), **values)
     Round.objects.filter(pk=draft.pk).update(imported_from=checked.source.kind)
     round = rounds.open_round(actor=actor, round_id=draft.pk)
@@ -60,7 +60,7 @@ def store_round(*, actor: User, wanted: RatingImport, checked: Checked) -> Round
 
     wanted.round, wanted.sha256, wanted.status = round, checked.sha256, RatingImport.Status.DONE
     wanted.save()
-    details = {"source": checked.source.kind, "sha256": checked.sha256, "tasks": len(checked.judgments)}
+    details: dict[str, Any] = {"source": checked.source.kind, "sha256": checked.sha256, "tasks": len(checked.judgments)}
     audit.record("round.imported", actor=actor, target=round, **details)
     publish("round.imported", round_id=round.pk)
     if len(checked.judgments) >= BATCH_TASKS:
@@ -141,12 +141,13 @@ class _Writer:
         ]
         Assignment.objects.bulk_create(judgment.assignment for judgment in judgments)
         Judgment.objects.bulk_create(judgments)
-        rows = [
+        rows: list[Any] = [
             row
             for judgment, (key, _, new) in zip(judgments, given, strict=True)
             for row in self._answers(judgment, new, runs[key])
         ]
-        for model in (RunAnswer, Score, Preference):
+        tables: tuple[Any, ...] = (RunAnswer, Score, Preference)
+        for model in tables:
             model.objects.bulk_create([row for row in rows if isinstance(row, model)], batch_size=2000)
 
     def _task(self, key: str) -> Task:

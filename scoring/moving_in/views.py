@@ -7,7 +7,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from compliance.access import acting_user, require_manager, visible_projects
-from compliance.models import Role, User
+from compliance.models import Project, Role, User
 from core.admin import admin_page
 from core.forms import refusals_shown_on
 from core.tables import cell_text
@@ -20,7 +20,7 @@ MOST_CHOICE_CHARACTERS = 1200
 
 class RatingFileForm(forms.Form):
     file = forms.FileField(help_text="Label Studio's JSON export, or a table in CSV, Excel or JSON Lines.")
-    project = forms.ModelChoiceField(None, empty_label=None)
+    project = forms.ModelChoiceField(Project.objects.none(), empty_label=None)
     study_name = forms.CharField(
         label="Study", max_length=200, help_text="A new name, or that of an earlier import to add its next round."
     )

@@ -23,7 +23,7 @@ class AssignmentAdmin(ProjectAdmin):
     list_select_related = ["task__stack", "expert__user", "assigned_by", "seat"]
     search_fields = ["expert__user__name", "expert__user__email", "task__title"]
     ordering = ["-claimed_at"]
-    fields = [*list_display, "ended_at", "skip_reason", "note"]
+    fields = [*map(str, list_display), "ended_at", "skip_reason", "note"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Assignment]:
         return super().get_queryset(request).defer(*(f"task__{name}" for name in Task.HEAVY_FIELDS))

@@ -116,7 +116,7 @@ class RoundAdmin(ProjectAdmin):
         form = super().get_form(request, obj, change, form=NewRoundForm, **kwargs)
         arms = Arm.objects.filter(project__in=visible_projects(acting_user(request), Role.MANAGER))
         if (study := request.GET.get("study", ""))[:18].isdecimal():
-            arms = arms.filter(project__studies=study[:18])
+            arms = arms.filter(project__studies=int(study[:18]))
 
         class ScopedForm(form):  # type: ignore[valid-type,misc]
             def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -112,7 +112,8 @@ class PoolAdmin(ProjectAdmin):
     about = "The experts who may work in each study. Add more from the study's page."
     when_empty = "No study has a pool yet. Open a study and add experts to it."
     project_path = "study__project"
-    list_display = fields = ["expert", "study", "quota"]
+    list_display = ["expert", "study", "quota"]
+    fields = ["expert", "study", "quota"]
     list_filter = [("study", VisibleFilter)]
     list_select_related = ["expert__user", "study"]
     search_fields = ["expert__user__name", "expert__user__email"]

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import asdict
+from typing import Any
 from uuid import UUID
 
 from celery import shared_task
@@ -85,7 +86,7 @@ def advance_import(import_id: str, actor_id: int) -> None:
     try:
         status = _read(task_import, User.objects.get(pk=actor_id))
     except (RuleError, FileNotFoundError, Http404) as error:
-        causes = {FileNotFoundError: "The files waited too long, and were deleted. Upload them again."}
+        causes: dict[type, str] = {FileNotFoundError: "The files waited too long, and were deleted. Upload them again."}
         cause = getattr(error, "message", causes.get(type(error), "Its manager no longer manages this project."))
         status = Status.REFUSED
         row.update(status=status, report=asdict(Report(errors=[cause])))
@@ -103,7 +104,7 @@ def _read(task_import: TaskImport, actor: User) -> TaskImport.Status:
 
     with ExitStack() as stack:
         files = [stack.enter_context(storages["inbox"].open(name)) for name in _file_names(task_import)]
-        defaults = {"stack": task_import.stack, "difficulty": task_import.difficulty}
+        defaults: dict[str, Any] = {"stack": task_import.stack, "difficulty": task_import.difficulty}
         checked = stack.enter_context(
             check_table(actor, task_import.round, *files, **defaults, on_progress=show_progress)
         )

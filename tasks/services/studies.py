@@ -61,7 +61,7 @@ def add_to_pool(*, actor: User, study_id: int, expert_ids: Iterable[int], quota:
     open_rounds = list(study.rounds.filter(status=Round.Status.OPEN))
     for expert_id in expert_ids:
         expert = access_expert(actor, expert_id)
-        if expert.conflicts.filter(pk=study.project.client_id).exists():
+        if expert.conflicts.filter(projects=study.project_id).exists():
             raise RuleError(f"{expert} has declared a conflict with this client.")
         if not Grant.objects.live().filter(project=study.project, user=expert.user, role=Role.EXPERT).exists():
             grant_role(actor=actor, project_id=study.project_id, user=expert.user, role=Role.EXPERT)

@@ -12,9 +12,8 @@ from core import outbox
 from tests.factories import PASSWORD
 
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright runs an event loop in the test's own thread
-REPORT_VIOLATIONS = (
-    "addEventListener('securitypolicyviolation', e => console.error(`CSP: ${e.violatedDirective} in ${e.documentURI}`))"
-)
+REPORT_VIOLATIONS = """addEventListener('securitypolicyviolation', e =>
+    console.error(`CSP: ${e.violatedDirective} in ${e.documentURI}, from ${e.sourceFile}:${e.lineNumber}`))"""
 
 
 @pytest.fixture(scope="session")
@@ -74,7 +73,8 @@ def page_for(browser, live_server, job_thread, settings):
 @pytest.fixture
 def check_accessible():
     def check(page):
-        violations = Axe().run(page).response["violations"]
+        # To preload, axe copies imported style sheets into the page, which our CSP refuses.
+        violations = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
         serious = {v["id"]: v["nodes"][0]["html"] for v in violations if v["impact"] in ("serious", "critical")}
         assert not serious, page.url
 

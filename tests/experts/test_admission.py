@@ -43,6 +43,7 @@ ALLOWED = {
     "suspended": "probation active retired",
     "rejected": "screening retired",
     "retired": "screening probation active",
+    "imported": "",
 }
 
 
@@ -72,7 +73,7 @@ def test_each_move_is_made_with_its_reason_and_event_or_refused(manager, before)
             try:
                 move(manager, expert, after, "The stated reason.")
             except RuleError as refusal:
-                assert "can move only to" in refusal.message
+                assert ("can move only to" if ALLOWED[before] else "imported ratings") in refusal.message
                 assert (status_of(expert), expert.moves.count()) == (before, 0)
             else:
                 made.add(after)

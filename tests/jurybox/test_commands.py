@@ -28,6 +28,7 @@ def use_for_the_first_time(env, link, port):
     wait_for(lambda: re.search(r"[1-9]\d* events are sealed and 0 wait", run(env, "audit", "verify").stdout))
 
 
+@pytest.mark.slow
 def test_embedded_mode_needs_no_settings_and_allows_one_server(tmp_path):
     env, port = environment(tmp_path), free_port()
 

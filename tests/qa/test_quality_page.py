@@ -67,7 +67,7 @@ def test_the_gate_runs_in_the_background_and_the_page_follows_it(visitor, round,
     assert "Refused." in page
     assert "2 tasks settled, of 30 wanted." in page
     assert "Which levels get confused?" in page
-    assert page.count("<svg") == 2
+    assert page.count('class="chart"') == 2
 
 
 def test_a_run_that_broke_is_shown(visitor, round):

@@ -74,6 +74,7 @@ def test_every_url_has_an_entry():
     assert set(url_names(get_resolver().url_patterns)) == {name for name, _ in ROUTES}
 
 
+@pytest.mark.slow
 @pytest.mark.django_db
 @pytest.mark.parametrize(("name", "route"), ROUTES, ids=[name for name, _ in ROUTES])
 def test_only_the_listed_roles_get_through(world, name, route):

@@ -111,6 +111,7 @@ class Line(RuleBasedStateMachine):
         assert len({(task, expert) for task, expert, _ in roles}) == len(roles)
 
 
+@pytest.mark.slow
 @pytest.mark.django_db
 def test_no_sequence_of_events_breaks_the_line(manager, project):
     round = factories.make_round(project, reviewers=1, max_share_percent=100)

@@ -48,7 +48,7 @@ class Command(BaseCommand):
         parser.add_argument("--skip", **many, metavar="QUESTION", help="Leave a question out.")
         parser.add_argument("--preview", action="store_true", help="Show what was read, and store nothing.")
 
-    def handle(self, **options: Any) -> None:  # type: ignore[override]
+    def handle(self, **options: Any) -> None:
         try:
             self.run(options)
         except (User.DoesNotExist, Http404):

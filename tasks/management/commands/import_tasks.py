@@ -24,7 +24,7 @@ class Command(BaseCommand):
         parser.add_argument("--difficulty", type=int, choices=LEVELS, help="For rows that give none.")
         parser.add_argument("--preview", action="store_true", help="Show the first tasks as read, and store nothing.")
 
-    def handle(self, **options: Any) -> None:  # type: ignore[override]
+    def handle(self, **options: Any) -> None:
         try:
             self.run(**options)
         except (User.DoesNotExist, Http404):
