@@ -17,6 +17,8 @@ from tests import factories
 from tests.analytics.rounds import close, closed_round, next_round
 from tests.releases.rounds import released, small_round
 
+pytestmark = pytest.mark.slow
+
 
 def events(name):
     return [job.arguments["payload"] for job in Job.objects.filter(arguments__event=name)]

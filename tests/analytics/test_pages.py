@@ -17,7 +17,7 @@ from tests import factories
 from tests.analytics.rounds import judge_round
 from tests.api.calls import made, read, refusal, send
 
-pytestmark = pytest.mark.usefixtures("no_charts")
+pytestmark = [pytest.mark.usefixtures("no_charts"), pytest.mark.slow]
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ from experts.services import appeals, move_expert, propose_tier_change, set_tier
 from experts.services.policy import POLICY_FIELDS, RULE_FIELDS
 from tests.factories import browser_for, make_expert, make_manager, make_project, make_round, stack
 
+pytestmark = pytest.mark.slow
+
 EXPERTS = "/admin/experts/expert/"
 MANAGER_BUDGETS = {
     EXPERTS: 12,

@@ -14,6 +14,8 @@ from tests import factories
 from tests.factories import browser_for, make_expert, make_round, make_task, propose
 from tests.queries import count_for
 
+pytestmark = pytest.mark.slow
+
 LISTS = [
     *(f"admin:tasks_{model}_changelist" for model in ("arm", "study", "poolmember", "round", "task", "assignment")),
     *(f"admin:compliance_{model}_changelist" for model in ("client", "project", "grant", "invitation", "auditevent")),

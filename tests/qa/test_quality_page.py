@@ -15,6 +15,8 @@ from tasks.models import Seat
 from tests import factories
 from tests.qa.rounds import pool, reviewed_task
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _no_drawing(monkeypatch):

@@ -15,6 +15,8 @@ from releases.archive.verification import verify_archive
 from tests import factories
 from tests.releases.rounds import pass_gate, sign, small_round
 
+pytestmark = pytest.mark.slow
+
 MOMENTS = ["releases.build.contents.Contents.close", "releases.build.building.mark_released"]
 
 

@@ -24,6 +24,8 @@ from tests import factories
 from tests.queries import count_for
 from tests.releases.rounds import WAIVER, content_of, released, sign, small_round
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def portal(world):

@@ -26,6 +26,8 @@ from tests import factories
 from tests.qa.rounds import pool
 from tests.releases.rounds import add_judged_task, files_of, pass_gate, rows_of, sign, small_round
 
+pytestmark = pytest.mark.slow
+
 
 def after_jobs(release):
     run_due_jobs()

@@ -30,6 +30,8 @@ from tasks.models import Round, Study
 from tasks.services import closing
 from tests import factories
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples" / "moving-in"
 EXPORT = (EXAMPLES / "label-studio.json").read_text()
 HEADER = "task,rater,value\n"

@@ -12,6 +12,8 @@ from tests.judging import judge
 from tests.qa.checks.steps import claim, count_queries, set_rates, spot_check, write_gold
 from tests.qa.rounds import review
 
+pytestmark = pytest.mark.slow
+
 PAUSE = {"measure": "rejected", "condition": "above", "limit": 0, "min_sample": 1, "action": "pause"}
 BUDGETS = {
     "review_queue": 30,
