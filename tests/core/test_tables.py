@@ -52,7 +52,7 @@ def workbook(*sheets):
         json.dumps([{"title": name, "score": score} for name, score in EXPECTED], indent=2),
         workbook([["Read me"]], [["Scores"], [], [None, "Title", "Score"], *([None, *row] for row in EXPECTED)]),
     ],
-    ids=lambda content: ascii(content[:12]),
+    ids=lambda content: ascii(content[:10]),  # a workbook holds the time from its eleventh byte on
 )
 def test_a_table_reads_the_same_however_it_was_saved(content):
     assert read(content) == EXPECTED
