@@ -42,17 +42,23 @@ def written_rows(folder: Path, name: str, split: str) -> list[Row]:
     return lines_of([path for pattern in patterns for path in folder.glob(pattern)])
 
 
+def rounded(rows: list[Row]) -> list[Row]:
+    """Inside a JSON column, `datasets` can change a float's last bit: 0.416 comes back as 0.41600000000000004."""
+    return json.loads(json.dumps(rows), parse_float=lambda text: round(float(text), 9))
+
+
 def check_loading(folder: Path, cache: Path) -> dict[str, list[Row]]:
-    """Each configuration must load, and give back exactly the rows that were written."""
+    """Each configuration must load, and give back the rows that were written."""
     loaded: dict[str, list[Row]] = {}
     for name in datasets.get_dataset_config_names(str(folder)):
         for split, dataset in datasets.load_dataset(str(folder), name, cache_dir=str(cache)).items():
             rows, written = list(dataset), written_rows(folder, name, split)
-            require(rows == [dict.fromkeys(dataset.features) | row for row in written], f"{name} loads differently")
+            expected = [dict.fromkeys(dataset.features) | row for row in written]
+            require(rounded(rows) == rounded(expected), f"{name} loads differently")
             loaded.setdefault(name, []).extend(rows)
     for path in folder.glob("parquet/*.parquet"):
         rows = pyarrow.parquet.read_table(path).to_pylist()
-        require(rows == loaded.get(path.stem, []), f"{path.name} differs from its JSON lines")
+        require(rounded(rows) == rounded(loaded.get(path.stem, [])), f"{path.name} differs from its JSON lines")
     return loaded
 
 
