@@ -73,6 +73,7 @@ def page_for(browser, live_server, job_thread, settings):
 @pytest.fixture
 def check_accessible():
     def check(page):
+        page.wait_for_load_state()  # a click returns while the next page is still being parsed
         # To preload, axe copies imported style sheets into the page, which our CSP refuses.
         violations = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
         serious = {v["id"]: v["nodes"][0]["html"] for v in violations if v["impact"] in ("serious", "critical")}
