@@ -3,6 +3,7 @@
 from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.plumbing import is_list_serializer
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 
 from compliance import retries
@@ -34,4 +35,4 @@ class Schema(AutoSchema):
         return operation
 
     def _is_list_view(self, serializer: Any = None) -> bool:
-        return self.method == "GET" and hasattr(self.view, "pagination_class")
+        return is_list_serializer(serializer) or (self.method == "GET" and hasattr(self.view, "pagination_class"))

@@ -2,6 +2,7 @@ import base64
 from datetime import timedelta
 
 import pytest
+import yaml
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.db import connection
@@ -43,6 +44,10 @@ def test_the_schema_is_valid_and_complete(tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", file=tmp_path / "schema.yml")
 
     assert "Idempotency-Key" in (tmp_path / "schema.yml").read_text()
+    paths = yaml.safe_load((tmp_path / "schema.yml").read_text())["paths"]
+    for unpaged in ("arms", "runs"):
+        answer = paths[f"/api/v1/assignments/{{assignment_id}}/{unpaged}/"]["get"]["responses"]["200"]
+        assert answer["content"]["application/json"]["schema"]["type"] == "array"
 
 
 def test_a_token_is_stored_as_a_digest_and_ends(manager):
