@@ -1,4 +1,3 @@
-import django.core.validators
 import django.utils.timezone
 from django.db import migrations, models
 
@@ -26,6 +25,15 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='LabelCorrection',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('step', models.PositiveIntegerField()),
+                ('label', models.CharField(max_length=20)),
+                ('corrected_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Look',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -35,43 +43,37 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='Result',
+            name='MinedTrace',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('method_version', models.PositiveSmallIntegerField()),
-                ('seed', models.PositiveIntegerField()),
-                ('data', models.JSONField()),
-                ('judgment_ids', models.JSONField()),
-                ('severity', models.JSONField()),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('shared_at', models.DateTimeField(blank=True, null=True)),
-                ('withdrawn_at', models.DateTimeField(blank=True, null=True)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Series',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('false_alert_percent', models.FloatField()),
-                ('planned_rounds', models.PositiveSmallIntegerField()),
-                ('ended_at', models.DateTimeField(null=True)),
-            ],
-            options={
-                'verbose_name_plural': 'series',
-            },
-        ),
-        migrations.CreateModel(
-            name='Thresholds',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('false_alert_percent', models.FloatField(default=5, help_text='Over all the dimensions and planned rounds of a series. A change applies from the next series.', validators=[django.core.validators.MinValueValidator(0.1), django.core.validators.MaxValueValidator(20)], verbose_name='chance of any false alert (%)')),
-                ('planned_rounds', models.PositiveSmallIntegerField(default=12, help_text='Fewer rounds make each test more sensitive. When they are used up, a new series begins.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(100)], verbose_name='rounds in a series')),
-                ('same_margin', models.FloatField(default=0.1, help_text='Two arms are the same only if the whole interval of the GSB score lies this close to 0.', validators=[django.core.validators.MinValueValidator(0.01), django.core.validators.MaxValueValidator(1)], verbose_name='margin for "same"')),
-                ('steady_margin', models.FloatField(default=0.25, help_text='In rubric points. A trend is steady only if the whole interval of its change lies this close to 0.', validators=[django.core.validators.MinValueValidator(0.01), django.core.validators.MaxValueValidator(5)], verbose_name='margin for "steady"')),
-                ('bad_score', models.PositiveSmallIntegerField(default=2, help_text='A score at or below this counts as a bad outcome.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(9)], verbose_name='highest bad score')),
+                ('user', models.CharField(blank=True, max_length=16)),
+                ('date', models.DateField()),
+                ('draw_reference', models.CharField(blank=True, max_length=64)),
+                ('category', models.CharField(choices=[('coding', 'Coding'), ('work', 'Work'), ('chat', 'Chat')], max_length=10)),
+                ('language', models.CharField(blank=True, max_length=8)),
+                ('prompt_length', models.PositiveIntegerField(default=0)),
+                ('prompt_has_code', models.BooleanField(default=False)),
+                ('repository', models.CharField(blank=True, max_length=200)),
+                ('stack', models.CharField(blank=True, max_length=100)),
+                ('task_type', models.CharField(blank=True, max_length=100)),
+                ('difficulty', models.PositiveSmallIntegerField(blank=True, null=True)),
+                ('confirmed_success', models.FloatField(null=True)),
+                ('praise_over_complaint', models.FloatField(null=True)),
+                ('weighted_feedback', models.FloatField(null=True)),
+                ('bash_reliability', models.FloatField(null=True)),
+                ('first_try_reliability', models.FloatField(null=True)),
+                ('bash_recovery', models.FloatField(null=True)),
+                ('correction_success', models.FloatField(null=True)),
+                ('steering_effort', models.FloatField(null=True)),
+                ('no_tool_hallucination', models.FloatField(null=True)),
+                ('bash_exempt_share', models.FloatField(null=True)),
+                ('reaction_count', models.PositiveIntegerField(default=0)),
+                ('definitions_version', models.PositiveSmallIntegerField()),
+                ('classifier_version', models.CharField(max_length=300)),
+                ('mined_at', models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
-                'verbose_name_plural': 'thresholds',
+                'verbose_name': 'log',
             },
         ),
     ]

@@ -1,4 +1,6 @@
+import django.core.validators
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -12,10 +14,18 @@ class Migration(migrations.Migration):
         ('compliance', '0001_initial'),
         ('scoring', '0001_initial'),
         ('tasks', '0001_initial'),
+        ('traces', '0001_initial'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name='PseudonymKey',
+            fields=[
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='+', serialize=False, to='compliance.project')),
+                ('encrypted_key', models.TextField()),
+            ],
+        ),
         migrations.AddField(
             model_name='alert',
             name='acknowledged_by',
@@ -37,6 +47,16 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='alerts', to='tasks.round'),
         ),
         migrations.AddField(
+            model_name='labelcorrection',
+            name='corrected_by',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
+        ),
+        migrations.AddField(
+            model_name='labelcorrection',
+            name='trace',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='label_corrections', to='traces.trace'),
+        ),
+        migrations.AddField(
             model_name='look',
             name='round',
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='looks', to='tasks.round'),
@@ -46,49 +66,104 @@ class Migration(migrations.Migration):
             name='look',
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='alerts', to='analytics.look'),
         ),
-        migrations.AddField(
-            model_name='result',
-            name='round',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='results', to='tasks.round'),
+        migrations.CreateModel(
+            name='MinedDetail',
+            fields=[
+                ('mined', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='detail', serialize=False, to='analytics.minedtrace')),
+                ('data', models.JSONField()),
+            ],
         ),
         migrations.AddField(
-            model_name='result',
-            name='shared_by',
-            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
+            model_name='minedtrace',
+            name='arm',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.arm'),
         ),
         migrations.AddField(
-            model_name='series',
-            name='anchor',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.arm'),
+            model_name='minedtrace',
+            name='project',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='mined_traces', to='compliance.project'),
         ),
         migrations.AddField(
-            model_name='series',
-            name='baseline',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.round'),
+            model_name='minedtrace',
+            name='run',
+            field=models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='mined', to='tasks.run'),
         ),
         migrations.AddField(
-            model_name='series',
-            name='rubric_version',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='scoring.rubricversion'),
+            model_name='minedtrace',
+            name='trace',
+            field=models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='mined', to='traces.trace'),
         ),
-        migrations.AddField(
-            model_name='series',
-            name='study',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='series', to='tasks.study'),
+        migrations.CreateModel(
+            name='Result',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('method_version', models.PositiveSmallIntegerField()),
+                ('seed', models.PositiveIntegerField()),
+                ('data', models.JSONField()),
+                ('judgment_ids', models.JSONField()),
+                ('severity', models.JSONField()),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('shared_at', models.DateTimeField(blank=True, null=True)),
+                ('withdrawn_at', models.DateTimeField(blank=True, null=True)),
+                ('round', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='results', to='tasks.round')),
+                ('shared_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Series',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('false_alert_percent', models.FloatField()),
+                ('planned_rounds', models.PositiveSmallIntegerField()),
+                ('ended_at', models.DateTimeField(null=True)),
+                ('anchor', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.arm')),
+                ('baseline', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.round')),
+                ('rubric_version', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='scoring.rubricversion')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='series', to='tasks.study')),
+            ],
+            options={
+                'verbose_name_plural': 'series',
+            },
         ),
         migrations.AddField(
             model_name='look',
             name='series',
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='looks', to='analytics.series'),
         ),
-        migrations.AddField(
-            model_name='thresholds',
-            name='study',
-            field=models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='thresholds', to='tasks.study'),
+        migrations.CreateModel(
+            name='Thresholds',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('false_alert_percent', models.FloatField(default=5, help_text='Over all the dimensions and planned rounds of a series. A change applies from the next series.', validators=[django.core.validators.MinValueValidator(0.1), django.core.validators.MaxValueValidator(20)], verbose_name='chance of any false alert (%)')),
+                ('planned_rounds', models.PositiveSmallIntegerField(default=12, help_text='Fewer rounds make each test more sensitive. When they are used up, a new series begins.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(100)], verbose_name='rounds in a series')),
+                ('same_margin', models.FloatField(default=0.1, help_text='Two arms are the same only if the whole interval of the GSB score lies this close to 0.', validators=[django.core.validators.MinValueValidator(0.01), django.core.validators.MaxValueValidator(1)], verbose_name='margin for "same"')),
+                ('steady_margin', models.FloatField(default=0.25, help_text='In rubric points. A trend is steady only if the whole interval of its change lies this close to 0.', validators=[django.core.validators.MinValueValidator(0.01), django.core.validators.MaxValueValidator(5)], verbose_name='margin for "steady"')),
+                ('bad_score', models.PositiveSmallIntegerField(default=2, help_text='A score at or below this counts as a bad outcome.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(9)], verbose_name='highest bad score')),
+                ('study', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='thresholds', to='tasks.study')),
+            ],
+            options={
+                'verbose_name_plural': 'thresholds',
+            },
+        ),
+        migrations.AddConstraint(
+            model_name='labelcorrection',
+            constraint=models.UniqueConstraint(fields=('trace', 'step'), name='one_label_for_step'),
         ),
         migrations.AddConstraint(
             model_name='alert',
             constraint=models.UniqueConstraint(fields=('look', 'arm', 'dimension'), name='one_alert_for_test'),
+        ),
+        migrations.AddIndex(
+            model_name='minedtrace',
+            index=models.Index(fields=['project', 'date'], name='mined_by_date'),
+        ),
+        migrations.AddConstraint(
+            model_name='minedtrace',
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('confirmed_success__range', (0, 1))), models.Q(('praise_over_complaint__range', (0, 1))), models.Q(('weighted_feedback__range', (0, 1))), models.Q(('bash_reliability__range', (0, 1))), models.Q(('first_try_reliability__range', (0, 1))), models.Q(('bash_recovery__range', (0, 1))), models.Q(('correction_success__range', (0, 1))), models.Q(('steering_effort__range', (0, 1))), models.Q(('no_tool_hallucination__range', (0, 1)))), name='signals_in_range'),
+        ),
+        migrations.AddConstraint(
+            model_name='minedtrace',
+            constraint=models.CheckConstraint(condition=models.Q(('difficulty__range', (1, 5))), name='mined_difficulty_in_range'),
         ),
         migrations.AddConstraint(
             model_name='series',

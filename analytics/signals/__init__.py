@@ -1,0 +1,1 @@
+"""Behaviour signals of one trace, as docs/signals.md defines them. No Django."""
