@@ -88,6 +88,7 @@ class Project(models.Model):
         choices=Sensitivity, default=Sensitivity.INTERNAL, help_text="Experts need a clearance at least this high."
     )
     nda_version = models.PositiveIntegerField("NDA version", default=1)
+    allows_outside_model = models.BooleanField(default=False)
     # The one built-in project holds exam and practice tasks, and the NDA that admission asks for.
     is_builtin = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
@@ -106,6 +107,11 @@ class Project(models.Model):
                 condition=Q(is_builtin=True, client=None) | Q(is_builtin=False, client__isnull=False),
                 name="project_has_client",
                 violation_error_message="Choose a client.",
+            ),
+            models.CheckConstraint(
+                condition=~Q(sensitivity=Sensitivity.RESTRICTED, allows_outside_model=True),
+                name="restricted_project_stays_inside",
+                violation_error_message="A restricted project never uses an outside model.",
             ),
         ]
 

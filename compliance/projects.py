@@ -9,6 +9,7 @@ from compliance import audit
 from compliance.access import access_project, require_manager, visible_clients
 from compliance.grants import store_grant
 from compliance.models import Client, Nda, NdaSignature, Project, Role, Sensitivity, User
+from compliance.outside_model import allow_outside_model
 from core.errors import RuleError
 from core.events import publish
 from core.validation import refuse_field, save_valid
@@ -54,6 +55,8 @@ def create_project(
 @transaction.atomic
 def update_project(*, actor: User, project_id: int, **changes: Any) -> Project:
     project = access_project(actor, project_id, Role.MANAGER)
+    if changes.get("sensitivity") == Sensitivity.RESTRICTED and project.allows_outside_model:
+        project = allow_outside_model(actor=actor, project_id=project_id, allowed=False)
     changed = save_valid(project, ["name", "sensitivity"], **changes)
     audit.record("project.updated", actor=actor, target=project, fields=changed, sensitivity=project.sensitivity)
     return project

@@ -29,6 +29,12 @@ class Destination:
     addresses: list[str]
 
 
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    body: bytes
+
+
 def _is_allowed(address: IPv4Address | IPv6Address) -> bool:
     return any(address in network for network in settings.OUTBOUND_NETWORKS)
 
@@ -75,7 +81,9 @@ def _connect(destination: Destination) -> socket.socket:
     return create_connection((last, destination.port), TIMEOUT_SECONDS)
 
 
-def _exchange(line: socket.socket, destination: Destination, body: bytes, headers: Mapping[str, str]) -> int:
+def _exchange(
+    line: socket.socket, destination: Destination, body: bytes, headers: Mapping[str, str], most_bytes: int
+) -> Answer:
     with closing(HTTPConnection(destination.host, destination.port)) as connection:
         connection.sock = line
         if destination.is_tls:
@@ -83,11 +91,19 @@ def _exchange(line: socket.socket, destination: Destination, body: bytes, header
             connection.sock = ssl.create_default_context().wrap_socket(line, server_hostname=destination.host)
         connection.request("POST", destination.path, body, {"User-Agent": "Jurybox", **headers})
         with connection.getresponse() as response:
-            return response.status
+            content = response.read(most_bytes + 1) if most_bytes else b""
+            if len(content) > most_bytes:
+                raise RuleError(f"The answer is larger than {most_bytes:,} bytes.")
+            return Answer(response.status, content)
 
 
 def post(url: str, body: bytes, headers: Mapping[str, str]) -> int:
     """Return the answer's status. A redirect is an answer like any other, and no body is read."""
+    return ask(url, body, headers, seconds=TIMEOUT_SECONDS, most_bytes=0).status
+
+
+def ask(url: str, body: bytes, headers: Mapping[str, str], *, seconds: float, most_bytes: int) -> Answer:
+    """Post, and read the answer's body too."""
     destination = resolve(url)
     is_late = threading.Event()
     try:
@@ -99,18 +115,19 @@ def post(url: str, body: bytes, headers: Mapping[str, str]) -> int:
                     handle.shutdown(socket.SHUT_RDWR)
 
             # A socket's own timeout starts again with each byte, so a slow drip could hold a worker for ever.
-            timer = threading.Timer(TIMEOUT_SECONDS, cut_off)
+            line.settimeout(seconds)
+            timer = threading.Timer(seconds, cut_off)
             timer.start()
             try:
-                status = _exchange(line, destination, body, headers)
+                answer = _exchange(line, destination, body, headers, most_bytes)
             finally:
                 timer.cancel()
             if is_late.is_set():
                 raise TimeoutError
-            return status
+            return answer
     except ssl.SSLCertVerificationError:
         raise RuleError("The host's certificate is not trusted, or is for another name.") from None
     except (OSError, HTTPException) as error:
         if is_late.is_set() or isinstance(error, TimeoutError):
-            raise RuleError(f"No answer came within {TIMEOUT_SECONDS} seconds.") from None
+            raise RuleError(f"No answer came within {seconds:g} seconds.") from None
         raise RuleError("The connection was refused or broke off.") from None

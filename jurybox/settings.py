@@ -1,6 +1,5 @@
 """One settings file for both modes. With no variables set it is embedded; docs/settings.md lists them all."""
 
-from ipaddress import ip_network
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -9,6 +8,7 @@ from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
 from jurybox.data_folder import DEMO_MARKER, default_folder, stored_secret
+from jurybox.model_settings import read_model_settings
 
 env = environ.Env()
 env.prefix = "JURYBOX_"
@@ -37,8 +37,11 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BASE_URL.startswith("https://")
 PROXY_COUNT = ALLAUTH_TRUSTED_PROXY_COUNT = env.int("PROXY_COUNT", default=0)
 if PROXY_COUNT:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-# Private networks that webhooks may reach, such as 10.20.0.0/16.
-OUTBOUND_NETWORKS = [ip_network(name.strip(), strict=False) for name in env.list("OUTBOUND_NETWORKS", default=[])]
+_MODELS = read_model_settings(env)
+OUTBOUND_NETWORKS = _MODELS["OUTBOUND_NETWORKS"]
+OUTSIDE_MODEL = _MODELS["OUTSIDE_MODEL"]
+REACTION_BACKEND = _MODELS["REACTION_BACKEND"]
+REACTION_ENCODER = _MODELS["REACTION_ENCODER"]
 
 MEGABYTE = 1_000_000
 MAX_TRACE_BYTES = env.int("MAX_TRACE_MB", default=200) * MEGABYTE

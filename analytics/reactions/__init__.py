@@ -1,6 +1,6 @@
 """What a developer's messages say about the agent's work, in English and Chinese.
 
-Only `analytics.reactions.projects`, which gives a project's chosen classifier, needs Django.
+Nothing here needs Django. `analytics.classifiers.classifier_for(project)` gives the classifier that a project uses.
 """
 
 from analytics.reactions.categories import Category, categorise

@@ -6,11 +6,12 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 
-from compliance import accounts, grants, projects
+from compliance import accounts, grants, outside_model, projects
 from compliance.access import STAFF_ROLES, acting_user, visible_clients
 from compliance.admin.scoped import ManagerAdmin, ProjectAdmin, VisibleFilter
-from compliance.models import Client, Grant, Project, Role, User
+from compliance.models import Client, Grant, Project, Role, Sensitivity, User
 from core.admin import decision
+from core.chat import configured_client
 from core.forms import DateTimeInput
 
 
@@ -65,6 +66,11 @@ class NdaForm(forms.Form):
         self.initial = {"text": projects.current_nda(rows[0]).text}
 
 
+def _may_allow_model(project: Project) -> bool:
+    is_open = not project.allows_outside_model and project.sensitivity != Sensitivity.RESTRICTED
+    return is_open and configured_client() is not None
+
+
 @admin.register(Project)
 class ProjectPageAdmin(ProjectAdmin):
     about = "A project is one client's isolation boundary. Nobody sees its data without a grant on it."
@@ -89,7 +95,8 @@ class ProjectPageAdmin(ProjectAdmin):
 
     def summary_context(self, user: User, row: Project) -> dict[str, Any]:
         members = row.grants.live().exclude(role=Role.EXPERT).select_related("user").order_by("role", "user__name")
-        return {"members": members, "experts": row.grants.live().filter(role=Role.EXPERT).count()}
+        experts = row.grants.live().filter(role=Role.EXPERT).count()
+        return {"members": members, "experts": experts, "outside_model": configured_client()}
 
     def create(self, actor: User, client: Client, **values: Any) -> Project:
         return projects.create_project(actor=actor, client_id=client.pk, **values)
@@ -108,6 +115,20 @@ class ProjectPageAdmin(ProjectAdmin):
     def publish_nda(self, actor: User, project: Project, text: str) -> str:
         """New terms are a new version. Every expert must sign it before they see this project again."""
         return f"Version {projects.publish_nda(actor=actor, project_id=project.pk, text=text).version} is in force."
+
+    @decision("Allow the outside model", when=_may_allow_model)
+    def allow_model(self, actor: User, project: Project) -> str:
+        """Redacted text from this project will be sent to the model that the operator has set up: users' reactions
+        to label, and prompts and changes to curate. Check first that the client agrees.
+        """
+        outside_model.allow_outside_model(actor=actor, project_id=project.pk, allowed=True)
+        return "This project now uses the outside model."
+
+    @decision("Stop using the outside model", when=lambda project: project.allows_outside_model)
+    def forbid_model(self, actor: User, project: Project) -> str:
+        """No new work is sent to it. Reactions are labelled on this server, and curation follows its rules."""
+        outside_model.allow_outside_model(actor=actor, project_id=project.pk, allowed=False)
+        return "This project no longer uses the outside model."
 
 
 @admin.register(Grant)

@@ -106,6 +106,7 @@ class Migration(migrations.Migration):
                 ('name', models.CharField(max_length=200)),
                 ('sensitivity', models.PositiveSmallIntegerField(choices=[(1, 'Internal'), (2, 'Confidential'), (3, 'Restricted')], default=1, help_text='Experts need a clearance at least this high.')),
                 ('nda_version', models.PositiveIntegerField(default=1, verbose_name='NDA version')),
+                ('allows_outside_model', models.BooleanField(default=False)),
                 ('is_builtin', models.BooleanField(default=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('client', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='projects', to='compliance.client')),
@@ -237,6 +238,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='project',
             constraint=models.CheckConstraint(condition=models.Q(models.Q(('client', None), ('is_builtin', True)), models.Q(('client__isnull', False), ('is_builtin', False)), _connector='OR'), name='project_has_client', violation_error_message='Choose a client.'),
+        ),
+        migrations.AddConstraint(
+            model_name='project',
+            constraint=models.CheckConstraint(condition=models.Q(('allows_outside_model', True), ('sensitivity', 3), _negated=True), name='restricted_project_stays_inside', violation_error_message='A restricted project never uses an outside model.'),
         ),
         migrations.AddConstraint(
             model_name='nda',
