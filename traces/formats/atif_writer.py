@@ -20,6 +20,7 @@ def to_atif(trace: Trace) -> dict[str, Any]:
         human_turns=trace.human_turns,
         tool_calls=trace.tool_calls,
         failed_tool_calls=trace.failed_tool_calls,
+        tool_names=trace.tool_names and list(trace.tool_names),
         skipped_records=dict(trace.skipped_records),
         warnings=list(trace.warnings),
     )

@@ -118,6 +118,7 @@ class TraceBuilder:
         trace.tool_calls = len(calls) if knows_calls else None
         trace.failed_tool_calls = failed + self.failures_without_call if knows_calls and knows_failures else None
         trace.models = sorted({name for model in self.models if (name := _name(model))})
+        trace.tool_names = [name for tool in trace.tool_names or () if (name := _name(tool))] or None
         trace.usage = trace.usage or _sum_usage([step.usage for step in self.steps])
         trace.skipped_records = dict(sorted(self._skipped.items()))
         trace.session_id, trace.harness = _name(trace.session_id), _name(trace.harness)

@@ -30,6 +30,17 @@ def messages_in(record: Record) -> list[Record]:
     return []
 
 
+def tool_names(definitions: list[Record]) -> list[str] | None:
+    """From a request's tool list. A tool that the provider runs may have only a type."""
+    names = {string(tool, "function", "name") or first_string(tool, "name", "type") for tool in definitions}
+    return sorted(names - {""}) or None
+
+
+def offered_tools(wrapper: Record) -> list[str] | None:
+    holders = (wrapper, mapping(wrapper, "request"), mapping(wrapper, "body"))
+    return tool_names([tool for holder in holders for key in ("tools", "functions") for tool in mappings(holder, key)])
+
+
 def head_messages(document: Document) -> Iterator[Record]:
     for record in document.head:
         yield from messages_in(record) or ([record] if is_message(record) else [])

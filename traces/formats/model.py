@@ -93,6 +93,7 @@ class Trace:
     human_turns: int | None = None
     tool_calls: int | None = None
     failed_tool_calls: int | None = None
+    tool_names: list[str] | None = None  # the tools that the agent was offered
     skipped_records: dict[str, int] = field(default_factory=dict)  # unknown record types, counted
     warnings: list[str] = field(default_factory=list)  # for the uploader; they never quote the file
 

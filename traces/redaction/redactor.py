@@ -57,6 +57,7 @@ def redact_trace(trace: Trace, *, also: Sequence[str] = ()) -> Redacted:
         harness=redactor.optional(trace.harness),
         harness_version=redactor.optional(trace.harness_version),
         models=sorted({redactor.text(model) for model in trace.models}),
+        tool_names=trace.tool_names and [redactor.text(name) for name in trace.tool_names],
         skipped_records=redactor.nested(trace.skipped_records),
         warnings=redactor.nested(trace.warnings),
         steps=[redactor.step(step) for step in trace.steps],

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from traces.formats.atif_writer import NAMESPACE
 from traces.formats.builder import TYPE_NAME, TraceBuilder
+from traces.formats.chat import tool_names
 from traces.formats.content import known_usage, origin_of, text_of
 from traces.formats.document import Document
 from traces.formats.format import Format
@@ -48,6 +49,7 @@ def _read_foreign(builder: TraceBuilder, root: Record) -> Trace:
     builder.trace.harness = string(root, "agent", "name")
     builder.trace.harness_version = string(root, "agent", "version")
     builder.use_model(string(root, "agent", "model_name"))
+    builder.trace.tool_names = tool_names(mappings(root, "agent", "tool_definitions"))
     marks_errors = False
     for position, step in enumerate(mappings(root, "steps"), 1):
         if step.get("is_copied_context"):
@@ -114,6 +116,7 @@ def _read_own(builder: TraceBuilder, root: Record, facts: Record) -> Trace:
     builder.models.update(model for model in sequence(facts, "models") if isinstance(model, str))
     builder.trace.harness = string(facts, "harness")
     builder.trace.harness_version = string(facts, "harness_version")
+    builder.trace.tool_names = [name for name in sequence(facts, "tool_names") if isinstance(name, str)]
     trace = builder.finish()
     # A blind view leaves steps out and keeps the numbers of the rest.
     if all(a[0] < b[0] <= builder.most_steps and a[1] <= b[1] <= b[0] for a, b in pairwise([(0, 0), *places])):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from traces.formats.builder import TraceBuilder
-from traces.formats.chat import add_conversation, conversations, head_messages
+from traces.formats.chat import add_conversation, conversations, head_messages, offered_tools
 from traces.formats.document import Document
 from traces.formats.format import Format
 from traces.formats.model import Trace
@@ -13,6 +13,7 @@ def read(document: Document) -> Iterator[Trace]:
     for wrapper, messages in conversations(document):
         builder = TraceBuilder(document, "openai_messages")
         add_conversation(builder, wrapper, messages)
+        builder.trace.tool_names = offered_tools(wrapper)
         yield builder.finish(knows_failures=False)
 
 
