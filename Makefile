@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/jurybox demo
 
 test: .venv/installed
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 -m "not services and not slow"
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 -m "not services and not bubblewrap and not slow"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, URLResolver, reverse
 
-APP_ORDER = ["tasks", "qa", "analytics", "releases", "experts", "scoring", "traces", "compliance", "core"]
+APP_ORDER = ["tasks", "qa", "analytics", "releases", "harness", "experts", "scoring", "traces", "compliance", "core"]
 UNUSED_ROUTES = {"password_change", "password_change_done", "view_on_site", "autocomplete"}
 
 

@@ -70,6 +70,7 @@ INSTALLED_APPS = [
     "qa",
     "analytics",
     "releases",
+    "harness",
     "jurybox",
     "jurybox.admin_config.AdminConfig",
     "django.contrib.auth",

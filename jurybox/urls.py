@@ -21,6 +21,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("qa.api")),
     path("", include("analytics.api")),
     path("", include("releases.api")),
+    path("", include("harness.api")),
 ]
 
 # Each app spells out its own addresses under /expert/, /admin/ and /portal/.
@@ -37,6 +38,7 @@ urlpatterns = [
     path("", include("qa.urls")),
     path("", include("analytics.urls")),
     path("", include("releases.urls")),
+    path("", include("harness.urls")),
     path("admin/", admin.site.urls),
     path("api/v1/", include(api)),
 ]

@@ -1,0 +1,1 @@
+"""Curated tasks, benchmarks and staged workflows, all run in a sandbox."""
