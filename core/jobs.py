@@ -9,6 +9,7 @@ from core import events, mail, outbox  # noqa: F401 (mail registers its task)
 from core.models import Job
 
 RESEND_SECONDS = 60
+RESEND_SECONDS_ON_NAMED_QUEUES = 600  # their jobs are long, so waiting is usual
 
 
 @shared_task
@@ -21,9 +22,11 @@ def run_one(job_id: int) -> None:
 def sweep() -> None:
     """Production's heartbeat: send whatever is due to the workers, and deliver events in bulk."""
     outbox.enqueue_scheduled()
-    for job_id, attempts in outbox.due_jobs().exclude(name=events.deliver.name).values_list("pk", "attempts")[:1000]:
-        if cache.add(f"job-sent:{job_id}:{attempts}", True, RESEND_SECONDS):
-            run_one.delay(job_id)
+    waiting = outbox.due_jobs().exclude(name=events.deliver.name).values_list("pk", "attempts", "queue")
+    for job_id, attempts, queue in [*waiting.filter(queue="")[:1000], *waiting.exclude(queue="")[:1000]]:
+        seconds = RESEND_SECONDS_ON_NAMED_QUEUES if queue else RESEND_SECONDS
+        if cache.add(f"job-sent:{job_id}:{attempts}", True, seconds):
+            outbox.send(job_id, queue, expires=seconds if queue else None)
     for job in outbox.due_jobs().filter(name=events.deliver.name)[:1000]:
         outbox.run_job(job)
 

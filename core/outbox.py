@@ -3,14 +3,15 @@
 import logging
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from datetime import datetime, timedelta
 from typing import Any
 
 from celery import Task, current_app
 from django.conf import settings
-from django.db import transaction
+from django.db import DatabaseError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -18,6 +19,7 @@ from core.errors import RuleError
 from core.models import Job
 
 LEASE = timedelta(minutes=5)
+POSTPONEMENT = timedelta(minutes=10)
 MAX_ATTEMPTS = 5
 
 logger = logging.getLogger(__name__)
@@ -26,14 +28,23 @@ _schedule: dict[Task, timedelta] = {}
 _running_job: ContextVar[int | None] = ContextVar("running_job", default=None)
 
 
+class PostponedError(RuleError):
+    """This machine cannot run the job yet. It waits without using up its attempts, and keeps the message."""
+
+
 def enqueue(task: Task, *, key: str | None = None, run_at: datetime | None = None, **arguments: Any) -> None:
     """Run `task(**arguments)` once the caller's transaction commits. A `key` that was used before adds nothing."""
-    job = Job(name=task.name, arguments=arguments, key=key, run_at=run_at or timezone.now())
+    queue = getattr(task, "queue", None) or ""
+    job = Job(name=task.name, queue=queue, arguments=arguments, key=key, run_at=run_at or timezone.now())
     Job.objects.bulk_create([job], ignore_conflicts=key is not None)
     if settings.EMBEDDED:
         transaction.on_commit(work_waiting.set)
     elif job.pk and not run_at and not getattr(task, "batched", False):
-        transaction.on_commit(lambda: current_app.send_task("core.jobs.run_one", args=[job.pk]), robust=True)
+        transaction.on_commit(lambda: send(job.pk, queue), robust=True)
+
+
+def send(job_id: int, queue: str, expires: int | None = None) -> None:
+    current_app.send_task("core.jobs.run_one", args=[job_id], queue=queue or None, expires=expires)
 
 
 def every(**period: float) -> Callable[[Task], Task]:
@@ -69,7 +80,10 @@ def run_job(job: Job) -> None:
         return
     running = _running_job.set(job.pk)
     try:
-        current_app.tasks[job.name](**job.arguments)
+        with _lease_kept(job) if job.queue else nullcontext():
+            current_app.tasks[job.name](**job.arguments)
+    except PostponedError as reason:
+        row.update(attempts=job.attempts, error=reason.message, run_at=timezone.now() + POSTPONEMENT)
     except Exception as error:
         # An error's own message may quote a trace, so only its type and place are kept.
         where = "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__
@@ -88,9 +102,29 @@ def renew_lease() -> None:
         Job.objects.filter(pk=job_id).update(run_at=timezone.now() + LEASE)
 
 
-def run_due_jobs() -> None:
-    """Run jobs in this thread until none is due."""
-    while jobs := list(due_jobs()[:100]):
+@contextmanager
+def _lease_kept(job: Job) -> Iterator[None]:
+    """Jobs on a named queue wait on other programs for hours, so a thread renews their lease."""
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(LEASE.total_seconds() / 5):
+            with suppress(DatabaseError):
+                Job.objects.filter(pk=job.pk).update(run_at=timezone.now() + LEASE)
+            connection.close()
+
+    thread = threading.Thread(target=renew, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def run_due_jobs(queue: str = "") -> None:
+    """Run one queue's jobs in this thread until none is due."""
+    while jobs := list(due_jobs().filter(queue=queue)[:100]):
         for job in jobs:
             run_job(job)
 

@@ -42,6 +42,8 @@ OUTBOUND_NETWORKS = _MODELS["OUTBOUND_NETWORKS"]
 OUTSIDE_MODEL = _MODELS["OUTSIDE_MODEL"]
 REACTION_BACKEND = _MODELS["REACTION_BACKEND"]
 REACTION_ENCODER = _MODELS["REACTION_ENCODER"]
+# The variables of this process that a manager may hand to an agent, such as OPENAI_API_KEY.
+AGENT_VARIABLES = [name.strip() for name in env.list("AGENT_VARIABLES", default=[])]
 
 MEGABYTE = 1_000_000
 MAX_TRACE_BYTES = env.int("MAX_TRACE_MB", default=200) * MEGABYTE

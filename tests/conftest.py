@@ -1,4 +1,5 @@
 import random
+import shutil
 
 import pytest
 from django.core.cache import cache
@@ -16,6 +17,12 @@ settings.load_profile("seeded")
 def _fresh_start():
     random.seed(0)
     cache.clear()
+
+
+@pytest.fixture
+def without_bubblewrap(monkeypatch):
+    which = shutil.which
+    monkeypatch.setattr(shutil, "which", lambda name, **options: None if name == "bwrap" else which(name, **options))
 
 
 @pytest.fixture

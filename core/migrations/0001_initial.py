@@ -16,6 +16,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=200)),
                 ('arguments', models.JSONField(default=dict)),
+                ('queue', models.CharField(blank=True, max_length=20)),
                 ('key', models.CharField(max_length=200, null=True, unique=True)),
                 ('status', models.CharField(choices=[('pending', 'Pending'), ('done', 'Done'), ('failed', 'Failed')], default='pending', max_length=10)),
                 ('run_at', models.DateTimeField(default=django.utils.timezone.now)),

@@ -1,0 +1,1 @@
+from harness.admin import agents  # noqa: F401

@@ -1,0 +1,3 @@
+from harness.models.agents import ArmAgent
+
+__all__ = ["ArmAgent"]

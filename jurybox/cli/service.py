@@ -39,17 +39,23 @@ def serve(data_dir: Path | None, port: int, host: str, workers: int) -> None:
 @data_dir_option
 @click.option("--concurrency", type=click.IntRange(1), default=2, show_default=True, help="Jobs at once.")
 @click.option("--beat/--no-beat", default=True, show_default=True, help="Keep the schedule. One worker must.")
-def worker(data_dir: Path | None, concurrency: int, beat: bool) -> None:
+@click.option("--harness", is_flag=True, help="Run the sandbox's jobs, and no others. It never keeps the schedule.")
+def worker(data_dir: Path | None, concurrency: int, beat: bool, harness: bool) -> None:
     """Run background jobs in production mode."""
     start_django(data_dir)
     from django.conf import settings
 
+    from harness.queue import QUEUE
+    from harness.sandbox import require_sandbox
     from jurybox.celery import app
 
     if settings.EMBEDDED:
         raise RuleError("In embedded mode `jurybox serve` runs the jobs itself. A worker needs JURYBOX_REDIS_URL.")
-    schedule = ["--beat", f"--schedule={settings.DATA_DIR / 'beat'}"] if beat else []
-    app.worker_main(["--quiet", "worker", f"--concurrency={concurrency}", "--loglevel=WARNING", *schedule])
+    duties = ["--beat", f"--schedule={settings.DATA_DIR / 'beat'}"] if beat else []
+    if harness:
+        require_sandbox()
+        duties = [f"--queues={QUEUE}", "--hostname=harness@%h"]
+    app.worker_main(["--quiet", "worker", f"--concurrency={concurrency}", "--loglevel=WARNING", *duties])
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": []})

@@ -1,6 +1,7 @@
 """From a file to stored traces. The unredacted file lives only in the inbox, and only until it is read."""
 
 import hashlib
+from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import Path
 from uuid import UUID
@@ -18,6 +19,7 @@ from core.events import publish
 from core.outbox import enqueue, renew_lease
 from core.validation import refuse_field
 from traces import formats
+from traces.formats import model
 from traces.models import Trace, Upload
 from traces.services.storing import Rows, insert, prepare
 
@@ -103,14 +105,18 @@ def empty_inbox() -> None:
             inbox.delete(key)
 
 
-def _read(upload: Upload, path: Path) -> list[Rows]:
+def read_within_limits(path: Path) -> Iterable[model.Trace]:
     limits = formats.Limits(
         upload_bytes=settings.MAX_TRACE_BYTES,
         unpacked_bytes=settings.MAX_UNPACKED_BYTES,
         steps=settings.MAX_TRACE_STEPS,
         json_depth=settings.MAX_JSON_DEPTH,
     )
-    traces = formats.read_traces(path, limits=limits)
+    return formats.read_traces(path, limits=limits)
+
+
+def _read(upload: Upload, path: Path) -> list[Rows]:
+    traces = read_within_limits(path)
     renew_lease()
     return [prepare(upload.project, trace, upload=upload, position=place) for place, trace in enumerate(traces, 1)]
 
