@@ -7,6 +7,7 @@ from jurybox.pages.api_docs import api_docs
 from jurybox.pages.expert_home import expert_home
 from jurybox.pages.round_board import round_board
 from jurybox.pages.set_up import set_up
+from jurybox.pages.shadow_test import set_up_shadow_test
 
 handler403 = "jurybox.error_pages.forbidden"
 handler404 = "jurybox.error_pages.not_found"
@@ -29,6 +30,7 @@ urlpatterns = [
     path("", home, name="home"),
     path("expert/", expert_home, name="expert_home"),
     path("admin/set-up/", set_up, name="set_up"),
+    path("admin/set-up/shadow-test/", set_up_shadow_test, name="set_up_shadow_test"),
     path("admin/rounds/<int:round_id>/", round_board, name="round_board"),
     path("", include("compliance.urls")),
     path("", include("experts.urls")),

@@ -24,7 +24,7 @@ class Need:
 _mismatched = Run.objects.filter(model_mismatch=True, is_retried=False)
 _broken = Assignment.objects.filter(skip_reason=SkipReason.BROKEN)
 NEEDS = {
-    "grade": Need("Tasks waiting for a grade", Q(grade=Task.Grade.PENDING)),
+    "grade": Need("Tasks waiting for a grade", Q(grade=Task.Grade.PENDING, round__study__is_shadow_test=False)),
     "model": Need("Traces that name another model", Q(pk__in=_mismatched.values("task"))),
     "broken": Need("Tasks skipped as broken", Q(pk__in=_broken.values("task")) & ~Q(station=Task.Station.SETTLED)),
 }

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from compliance.access import current_nda_signatures, effective_grants
 from compliance.models import Role
 from core.errors import RuleError
-from experts.models import Expert, Stack, Tier
+from experts.models import LEVELS, Expert, Stack, Tier
 from tasks.models import Assignment, Round, Task, Workload
 
 
@@ -44,6 +44,11 @@ class Standing:
         return self.held >= self.expert.capacity
 
 
+def waived_tiers() -> dict[int, int]:
+    """A shadow test's team works on its own code, so each member may take any of its seats."""
+    return dict.fromkeys(Stack.objects.values_list("pk", flat=True), max(LEVELS))
+
+
 def standings(round: Round, expert: Expert | None = None) -> list[Standing]:
     """The standing of the whole pool, or of one member, in a fixed number of queries."""
     members = round.study.pool.select_related("expert__user").order_by("expert__user__name")
@@ -62,6 +67,7 @@ def standings(round: Round, expert: Expert | None = None) -> list[Standing]:
     tiers: dict[int, dict[int, int]] = defaultdict(dict)
     for tier in Tier.objects.current().filter(expert__in=experts).defer("reason"):
         tiers[tier.expert_id][tier.stack_id] = tier.level
+    waived = waived_tiers() if round.study.is_shadow_test else {}
 
     def barred(expert: Expert) -> str | None:
         reasons = [
@@ -77,7 +83,7 @@ def standings(round: Round, expert: Expert | None = None) -> list[Standing]:
         Standing(
             expert=member.expert,
             barred=barred(member.expert),
-            tiers=tiers[member.expert_id],
+            tiers=waived or tiers[member.expert_id],
             held=held[member.expert_id],
             quota=member.quota,
             seats_taken=taken.get(member.expert_id, 0),

@@ -30,7 +30,7 @@ def next_step(round: Round, tasks: int, settled: int) -> str:
     if round.status == Round.Status.DRAFT:
         return "Open it"
     if round.status == Round.Status.CLOSED:
-        return "Check its gate and release it"
+        return "Read and share its results" if round.study.is_shadow_test else "Check its gate and release it"
     if round.status == Round.Status.OPEN and round.deadline <= timezone.now():
         return "Past its deadline: close it"
     if round.status == Round.Status.OPEN and round.target_tasks <= tasks == settled:
@@ -40,6 +40,7 @@ def next_step(round: Round, tasks: int, settled: int) -> str:
 
 def home_context(user: User) -> dict[str, Any]:
     live = visible_rounds(user, *STAFF_ROLES).exclude(status=Round.Status.RELEASED).select_related("project")
+    live = live.exclude(status=Round.Status.CLOSED, study__is_shadow_test=True)  # these need no release
     counted = live.annotate(task_count=_count(Q()), settled=_count(Q(station=Task.Station.SETTLED)))
     rounds = counted.order_by("deadline", "pk")[:MOST_ROUNDS]
     waiting = [Waiting(*line) for source in SOURCES for line in source(user)] if user.is_manager else []

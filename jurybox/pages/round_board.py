@@ -9,6 +9,7 @@ from compliance.access import STAFF_ROLES, acting_user
 from compliance.admin.scoped import audit_link
 from core.admin import ServiceAdmin, admin_page
 from jurybox.pages.admin_home import next_step
+from jurybox.pages.shadow_test import links_to_pass_on
 from tasks import progress
 from tasks.access import access_round
 from tasks.attention import NEEDS
@@ -66,6 +67,7 @@ def round_board(request: HttpRequest, round_id: int) -> HttpResponse:
         forecast=progress.forecast(round, max(live, round.target_tasks) - settled)
         if is_open and not round.imported_from
         else None,
+        invitations=links_to_pass_on(user, round) if round.study.is_shadow_test and is_open and manages else [],
         pool_size=len(pool),
         busiest=sorted(pool, key=lambda standing: -standing.seats_taken)[:BUSIEST],
     )

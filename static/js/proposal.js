@@ -1,5 +1,5 @@
 // Shows the difficulty that the checklist suggests, before the form is sent.
-const { difficulties, tiers } = JSON.parse(document.getElementById("grading").textContent);
+const { difficulties, tiers, isGraded } = JSON.parse(document.getElementById("grading").textContent);
 const suggestion = document.getElementById("suggestion");
 const form = suggestion.closest("form");
 
@@ -10,7 +10,7 @@ function suggest() {
   const difficulty = difficulties[answers.reduce((points, answer) => points + Number(answer.value), 0)];
   const stack = form.elements.stack.selectedOptions[0];
   const isTooHard = Boolean(stack.value) && (tiers[stack.value] ?? 0) < difficulty;
-  const next = isTooHard ? `That is above your tier in ${stack.text}, so you cannot own it.` : "A manager confirms it.";
+  const next = isTooHard ? `That is above your tier in ${stack.text}, so you cannot own it.` : isGraded ? "A manager confirms it." : "";
   suggestion.textContent = `This suggests difficulty ${difficulty} of 5. ${next}`;
   suggestion.classList.toggle("warn", isTooHard);
 }

@@ -64,7 +64,7 @@ class StudyAdmin(ProjectAdmin):
     search_fields = ["name", "question"]
     summary_template = "admin/tasks/study_summary.html"
     fieldsets = [
-        (None, {"fields": ["project", "name", "question", "mode", "cadence_days"]}),
+        (None, {"fields": ["project", "name", "question", "mode", "is_shadow_test", "cadence_days"]}),
         ("Seats", {"fields": ["reviewers", "review_percent", "anchor_percent", "max_share_percent"]}),
         ("Pace", {"fields": ["owner_lease_hours", "review_lease_hours", "start_before_grading"]}),
     ]

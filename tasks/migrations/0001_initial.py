@@ -131,6 +131,7 @@ class Migration(migrations.Migration):
                 ('name', models.CharField(help_text='Experts see it, so do not name an arm.', max_length=200)),
                 ('question', models.TextField(blank=True, help_text='What the client wants to learn. Experts do not see it.')),
                 ('mode', models.CharField(choices=[('single', 'Single (one arm)'), ('gsb', 'Good, Same, Bad (two arms)'), ('ranking', 'Ranking (three arms)')], max_length=10)),
+                ('is_shadow_test', models.BooleanField(default=False, help_text='A team compares agents on a few of its own tasks. It needs no tiers or grading, and is not ranked.', verbose_name='shadow test')),
                 ('reviewers', models.PositiveSmallIntegerField(default=2, help_text='On each task that is reviewed.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(9)])),
                 ('review_percent', models.PositiveSmallIntegerField(default=100, help_text='Drawn at random after the owner has judged.', validators=[django.core.validators.MaxValueValidator(100)], verbose_name='tasks reviewed (%)')),
                 ('anchor_percent', models.PositiveSmallIntegerField(default=50, help_text='In single mode, when a round has an anchor.', validators=[django.core.validators.MaxValueValidator(100)], verbose_name='tasks anchored (%)')),
@@ -279,6 +280,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='study',
             constraint=models.UniqueConstraint(models.F('project'), django.db.models.functions.text.Lower('name'), name='one_study_name', violation_error_message='That study name is taken.'),
+        ),
+        migrations.AddConstraint(
+            model_name='study',
+            constraint=models.CheckConstraint(condition=models.Q(('is_shadow_test', True), ('mode', 'single'), _negated=True), name='shadow_test_compares_arms', violation_error_message='A shadow test compares two or three arms.'),
         ),
         migrations.AddConstraint(
             model_name='round',

@@ -74,6 +74,11 @@ class Study(models.Model):
     name = models.CharField(max_length=200, help_text="Experts see it, so do not name an arm.")
     question = models.TextField(blank=True, help_text="What the client wants to learn. Experts do not see it.")
     mode = models.CharField(max_length=10, choices=Mode)
+    is_shadow_test = models.BooleanField(
+        "shadow test",
+        default=False,
+        help_text="A team compares agents on a few of its own tasks. It needs no tiers or grading, and is not ranked.",
+    )
     reviewers = models.PositiveSmallIntegerField(
         default=2, validators=[MinValueValidator(1), MaxValueValidator(9)], help_text="On each task that is reviewed."
     )
@@ -107,7 +112,12 @@ class Study(models.Model):
         constraints = [
             models.UniqueConstraint(
                 "project", Lower("name"), name="one_study_name", violation_error_message="That study name is taken."
-            )
+            ),
+            models.CheckConstraint(
+                condition=~Q(is_shadow_test=True, mode="single"),
+                name="shadow_test_compares_arms",
+                violation_error_message="A shadow test compares two or three arms.",
+            ),
         ]
 
     def __str__(self) -> str:

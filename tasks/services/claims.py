@@ -38,7 +38,8 @@ def qualified_lanes(expert: Expert) -> QuerySet[Lane]:
         Lane.objects.filter(round__status=Round.Status.OPEN, round__project__in=workable_projects(expert.user))
         .annotate(own_tier=Subquery(tier.values("level")))
         .alias(taken=Coalesce(Subquery(taken.values("seats")), 0))
-        .filter(Exists(within_quota), own_tier__gte=F("tier"), taken__lt=F("round__seat_cap"))
+        .filter(Q(own_tier__gte=F("tier")) | Q(round__study__is_shadow_test=True))
+        .filter(Exists(within_quota), taken__lt=F("round__seat_cap"))
         .order_by("-priority", "round__deadline", progress)
     )
 

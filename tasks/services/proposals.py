@@ -20,7 +20,7 @@ from tasks.freshness import most_similar
 from tasks.models import Round, Task
 from tasks.services.intake import DESCRIPTION, cleaned, draw_anchor, seat_owner
 from tasks.services.rounds import prepare_routing
-from tasks.services.stations import end_task
+from tasks.services.stations import end_task, start_review
 
 FROZEN_BY_A_RUN = ["prompt", "repository", "revision"]
 _WRITABLE = [*DESCRIPTION, "fingerprint", "checklist", "difficulty", "similar_to", "grade"]
@@ -66,7 +66,7 @@ def propose_task(
         prepare_routing(round)
         tier = require_eligible(expert, task, task.difficulty)
         audit.record("task.proposed", actor=actor, target=task, rights=task.rights)
-        if round.study.start_before_grading and expert.status == Expert.Status.ACTIVE:
+        if round.study.is_shadow_test or (round.study.start_before_grading and expert.status == Expert.Status.ACTIVE):
             seat_owner(task, actor=actor, tier=tier)
     return task
 
@@ -89,6 +89,8 @@ def revise_task(*, actor: User, task_id: int, checklist: dict[str, int], **value
     similar = most_similar(task.project_id, values.get("fingerprint", task.fingerprint), other_than=task.pk)
     changed = save_valid(task, _WRITABLE, grade=Task.Grade.PENDING, similar_to=similar, **values)
     audit.record("task.revised", actor=actor, target=task, fields=changed)
+    if task.round.study.is_shadow_test and task.runs.filter(is_counted=True).exists():
+        start_review(task)  # it was sent back, and no grade will move it on
     return task
 
 

@@ -94,6 +94,8 @@ def fill_seat(seat: Seat, expert: Expert, *, actor: User, route: Assignment.Rout
     task, positions = seat.task, range(1, MAX_RUNS + 1)
     if seat.state != Seat.State.TAKEN:
         Seat.objects.filter(pk=seat.pk).update(state=Seat.State.TAKEN)
+    if task.round.study.is_shadow_test:
+        why["tier"] = None  # no tier earned them this seat
     assignment = Assignment.objects.create(
         seat=seat,
         task=task,

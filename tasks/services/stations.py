@@ -29,10 +29,14 @@ def start_review(task: Task) -> None:
     """Draw reviewers for a locked task whose runs are fixed. They wait for its grade, since that decides who may."""
     if task.review_probability is not None or task.station in Task.ENDED:
         return
+    study = task.round.study
+    if study.is_shadow_test and task.grade == Task.Grade.PENDING:  # its difficulty decides nobody's seat
+        task.grade = Task.Grade.CONFIRMED
+        task.save(update_fields=["grade"])
+        audit.record("task.grading_waived", actor=None, target=task, difficulty=task.difficulty)
     if task.grade != Task.Grade.CONFIRMED:
         seats.move_to([task], Task.Station.GRADING)
         return
-    study = task.round.study
     # With no owner, the reviewers' judgments are the only ones.
     task.review_probability = 1 if task.origin == Task.Origin.WITH_TRACES else study.review_percent / 100
     task.save(update_fields=["review_probability"])

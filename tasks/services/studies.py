@@ -24,6 +24,7 @@ WRITABLE = [
     "name",
     "question",
     "mode",
+    "is_shadow_test",
     "reviewers",
     "review_percent",
     "anchor_percent",
@@ -48,6 +49,8 @@ def update_study(*, actor: User, study_id: int, **changes: Any) -> Study:
     study = access_study(actor, study_id)
     if changes.get("mode", study.mode) != study.mode and study.rounds.exists():
         raise refuse_field("mode", "A study that has rounds keeps its mode. Start another study instead.")
+    if changes.get("is_shadow_test", study.is_shadow_test) != study.is_shadow_test and study.rounds.exists():
+        raise refuse_field("is_shadow_test", "This cannot change once a study has rounds. Start another study instead.")
     audit.record("study.updated", actor=actor, target=study, fields=save_valid(study, WRITABLE, **changes))
     for round in study.rounds.filter(status=Round.Status.OPEN):
         prepare_routing(round)

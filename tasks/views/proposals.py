@@ -12,6 +12,7 @@ from experts import ledger
 from experts.models import LEVELS, Work
 from tasks.access import authored_tasks, pooled_rounds, visible_assignments
 from tasks.checklist import DIFFICULTY_BY_POINTS, describe
+from tasks.eligibility import waived_tiers
 from tasks.forms import ProposalForm, TaskTextForm
 from tasks.models import Round, Study, Task
 from tasks.services import proposals, snapshots
@@ -36,8 +37,18 @@ def _task_form_page(request: HttpRequest, form: ProposalForm, round: Round, save
     pay = [(level, arms * rates.get((Work.RUN, level), 0) + rates.get((Work.OWNER, level), 0)) for level in LEVELS]
     context = {"form": form, "round": round, "is_repeat": is_repeat, "pay": pay if any(rates.values()) else []}
     tiers = dict(user.expert.tiers.current().values_list("stack", "level"))
+    if round.study.is_shadow_test:
+        tiers = waived_tiers()
+        form.fields["code_source"].initial, form.fields["rights"].initial = (
+            "Our team's own code",
+            Task.Rights.EVALUATION,
+        )
     context |= {"wants": wants([round])[round.pk], "arms": arms}
-    context["grading"] = {"difficulties": DIFFICULTY_BY_POINTS, "tiers": tiers}
+    context["grading"] = {
+        "difficulties": DIFFICULTY_BY_POINTS,
+        "tiers": tiers,
+        "isGraded": not round.study.is_shadow_test,
+    }
     return render(request, "tasks/proposal.html", context)
 
 

@@ -4,6 +4,7 @@ ROUTES = {
     "home": Route(SIGNED_IN),
     "expert_home": Route(EXPERTS),
     "set_up": Route(MANAGERS),
+    "set_up_shadow_test": Route(MANAGERS),
     "round_board": Route({"manager", "auditor"}, lambda w: [w.round.pk]),
     "api_schema": Route(EVERYONE),
     "api_docs": Route(EVERYONE),
