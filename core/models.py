@@ -13,7 +13,7 @@ class Job(models.Model):
 
     name = models.CharField(max_length=200)
     arguments = models.JSONField(default=dict)
-    # Empty for most. A task that names a Celery queue runs only in a process that serves that queue.
+    # Empty for most. A task with a `named_queue` runs only in a process that serves that queue.
     queue = models.CharField(max_length=20, blank=True)
     key = models.CharField(max_length=200, null=True, unique=True)  # noqa: DJ001
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)

@@ -34,7 +34,7 @@ class PostponedError(RuleError):
 
 def enqueue(task: Task, *, key: str | None = None, run_at: datetime | None = None, **arguments: Any) -> None:
     """Run `task(**arguments)` once the caller's transaction commits. A `key` that was used before adds nothing."""
-    queue = getattr(task, "queue", None) or ""
+    queue = getattr(task, "named_queue", "")
     job = Job(name=task.name, queue=queue, arguments=arguments, key=key, run_at=run_at or timezone.now())
     Job.objects.bulk_create([job], ignore_conflicts=key is not None)
     if settings.EMBEDDED:

@@ -23,7 +23,7 @@ def sandbox_job(function: Callable[..., None]) -> Task:
             raise PostponedError(reason)
         function(**arguments)
 
-    return shared_task(job, queue=QUEUE)
+    return shared_task(job, named_queue=QUEUE)
 
 
 def sandbox_problem() -> str | None:

@@ -65,7 +65,7 @@ def data_folders() -> list[Path]:
 
 def mount_options(mounts: Sequence[Mount], hidden: Iterable[Path]) -> list[str]:
     """Each mount, followed by a cover over whatever hidden path lies within it."""
-    secrets = {path.resolve() for path in hidden if path.exists()}
+    secrets = {path.resolve() for path in hidden if os.access(path, os.F_OK)}
     outermost = sorted(path for path in secrets if not secrets.intersection(path.parents))
     options: list[str] = []
     covers: list[str] = []

@@ -39,11 +39,8 @@ ISOLATION = (
     "--unshare-all --unshare-user --disable-userns --uid 1000 --gid 1000 --hostname sandbox --cap-drop ALL "
     "--die-with-parent --new-session --clearenv --proc /proc --dev /dev"
 )
-ETC_FILES = {
-    "passwd": "sandbox:x:1000:1000::/tmp:/bin/sh\n",
-    "group": "sandbox:x:1000:\n",
-    "hosts": "127.0.0.1 localhost sandbox\n::1 localhost\n",
-}
+ACCOUNTS = {"passwd": "sandbox:x:1000:1000::/tmp:/bin/sh\n", "group": "sandbox:x:1000:\n"}
+OFFLINE_HOSTS = {"hosts": "127.0.0.1 localhost sandbox\n::1 localhost\n"}
 
 
 @dataclass(frozen=True)
@@ -85,7 +82,8 @@ class Sandbox:
         mounts = [*self.mounts, Mount(workspace, WORKSPACE, writable=True)]
         writable = [mount.source.resolve() for mount in mounts if mount.writable]
         with ExitStack() as stack:
-            etc = {name: _holding(stack, text.encode()) for name, text in ETC_FILES.items()}
+            texts = ACCOUNTS if self.network else ACCOUNTS | OFFLINE_HOSTS
+            etc = {name: _holding(stack, text.encode()) for name, text in texts.items()}
             # Options travel in a file, so that no secret shows in a list of processes.
             options = _holding(stack, b"".join(os.fsencode(word) + b"\0" for word in self._options(mounts, etc)))
             reading, writing = os.pipe()
