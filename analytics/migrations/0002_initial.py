@@ -20,6 +20,46 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='MinedTrace',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('user', models.CharField(blank=True, max_length=16)),
+                ('date', models.DateField()),
+                ('draw_reference', models.CharField(blank=True, max_length=64)),
+                ('identity', models.CharField(blank=True, max_length=64)),
+                ('run_outcome', models.CharField(blank=True, max_length=30)),
+                ('category', models.CharField(choices=[('coding', 'Coding'), ('work', 'Work'), ('chat', 'Chat')], max_length=10)),
+                ('language', models.CharField(blank=True, max_length=8)),
+                ('prompt_length', models.PositiveIntegerField(default=0)),
+                ('prompt_has_code', models.BooleanField(default=False)),
+                ('repository', models.CharField(blank=True, max_length=200)),
+                ('stack', models.CharField(blank=True, max_length=100)),
+                ('task_type', models.CharField(blank=True, max_length=100)),
+                ('difficulty', models.PositiveSmallIntegerField(blank=True, null=True)),
+                ('confirmed_success', models.FloatField(null=True)),
+                ('praise_over_complaint', models.FloatField(null=True)),
+                ('weighted_feedback', models.FloatField(null=True)),
+                ('bash_reliability', models.FloatField(null=True)),
+                ('first_try_reliability', models.FloatField(null=True)),
+                ('bash_recovery', models.FloatField(null=True)),
+                ('correction_success', models.FloatField(null=True)),
+                ('steering_effort', models.FloatField(null=True)),
+                ('no_tool_hallucination', models.FloatField(null=True)),
+                ('bash_exempt_share', models.FloatField(null=True)),
+                ('reaction_count', models.PositiveIntegerField(default=0)),
+                ('definitions_version', models.PositiveSmallIntegerField()),
+                ('classifier_version', models.CharField(max_length=300)),
+                ('mined_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('arm', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.arm')),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='mined_traces', to='compliance.project')),
+                ('run', models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='mined', to='tasks.run')),
+                ('trace', models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='mined', to='traces.trace')),
+            ],
+            options={
+                'verbose_name': 'log',
+            },
+        ),
+        migrations.CreateModel(
             name='PseudonymKey',
             fields=[
                 ('project', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='+', serialize=False, to='compliance.project')),
@@ -56,10 +96,32 @@ class Migration(migrations.Migration):
             name='trace',
             field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='label_corrections', to='traces.trace'),
         ),
-        migrations.AddField(
-            model_name='look',
-            name='round',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='looks', to='tasks.round'),
+        migrations.CreateModel(
+            name='LogUpload',
+            fields=[
+                ('upload', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='+', serialize=False, to='traces.upload')),
+                ('facts', models.JSONField(default=dict)),
+                ('folders', models.CharField(blank=True, choices=[('', 'Nothing'), ('arm', 'The arm: arm/file'), ('user', 'The user: user/file'), ('arm/user', 'The arm, then the user: arm/user/file'), ('user/arm', 'The user, then the arm: user/arm/file')], max_length=10)),
+                ('file_count', models.PositiveIntegerField(null=True)),
+                ('files_read', models.PositiveIntegerField(default=0)),
+                ('added', models.PositiveIntegerField(default=0)),
+                ('continued', models.PositiveIntegerField(default=0)),
+                ('duplicates', models.PositiveIntegerField(default=0)),
+                ('problem_count', models.PositiveIntegerField(default=0)),
+                ('problems', models.JSONField(default=list)),
+                ('removed_at', models.DateTimeField(blank=True, null=True)),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='log_uploads', to='compliance.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Look',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('closed_at', models.DateTimeField()),
+                ('number', models.PositiveSmallIntegerField(null=True)),
+                ('data', models.JSONField()),
+                ('round', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='looks', to='tasks.round')),
+            ],
         ),
         migrations.AddField(
             model_name='alert',
@@ -72,26 +134,6 @@ class Migration(migrations.Migration):
                 ('mined', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='detail', serialize=False, to='analytics.minedtrace')),
                 ('data', models.JSONField()),
             ],
-        ),
-        migrations.AddField(
-            model_name='minedtrace',
-            name='arm',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.arm'),
-        ),
-        migrations.AddField(
-            model_name='minedtrace',
-            name='project',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='mined_traces', to='compliance.project'),
-        ),
-        migrations.AddField(
-            model_name='minedtrace',
-            name='run',
-            field=models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='mined', to='tasks.run'),
-        ),
-        migrations.AddField(
-            model_name='minedtrace',
-            name='trace',
-            field=models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='mined', to='traces.trace'),
         ),
         migrations.CreateModel(
             name='Result',
@@ -156,6 +198,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='minedtrace',
             index=models.Index(fields=['project', 'date'], name='mined_by_date'),
+        ),
+        migrations.AddConstraint(
+            model_name='minedtrace',
+            constraint=models.UniqueConstraint(condition=models.Q(('identity', ''), _negated=True), fields=('project', 'identity'), name='one_copy_of_log'),
         ),
         migrations.AddConstraint(
             model_name='minedtrace',

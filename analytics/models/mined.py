@@ -6,7 +6,7 @@ from django.utils import timezone
 from analytics.signals.definitions import Signal
 from compliance.models import Project, User
 from tasks.models import Arm, Run, Task
-from traces.models import Trace
+from traces.models import Trace, Upload
 
 
 class MinedTraceQuerySet(models.QuerySet["MinedTrace"]):
@@ -34,6 +34,9 @@ class MinedTrace(models.Model):
     user = models.CharField(max_length=16, blank=True)  # from `analytics.logs.pseudonyms`; empty when unknown
     date = models.DateField()
     draw_reference = models.CharField(max_length=64, blank=True)  # as the client sent it with the log
+    # Of a log: the same for every copy of its conversation, also one that has grown since.
+    identity = models.CharField(max_length=64, blank=True)
+    run_outcome = models.CharField(max_length=30, blank=True)  # as it stood when the run was mined
 
     # Known before the agent acted, so an estimate may adjust for them.
     category = models.CharField(max_length=10, choices=Category)
@@ -68,6 +71,7 @@ class MinedTrace(models.Model):
         verbose_name = "log"
         indexes = [models.Index(fields=["project", "date"], name="mined_by_date")]
         constraints = [
+            models.UniqueConstraint(fields=["project", "identity"], condition=~Q(identity=""), name="one_copy_of_log"),
             models.CheckConstraint(
                 condition=Q(*(Q(**{f"{signal}__range": (0, 1)}) for signal in Signal)), name="signals_in_range"
             ),
@@ -89,6 +93,40 @@ class MinedDetail(models.Model):
 
     def __str__(self) -> str:
         return f"Detail {self.pk}"
+
+
+class LogUpload(models.Model):
+    """A file, ZIP or folder of logs, and how far the job that reads it has come. Its status is its upload's."""
+
+    class Folders(models.TextChoices):
+        NOTHING = "", "Nothing"
+        ARM = "arm", "The arm: arm/file"
+        USER = "user", "The user: user/file"
+        ARM_USER = "arm/user", "The arm, then the user: arm/user/file"
+        USER_ARM = "user/arm", "The user, then the arm: user/arm/file"
+
+    upload = models.OneToOneField(Upload, models.PROTECT, primary_key=True, related_name="+")
+    project = models.ForeignKey(Project, models.PROTECT, related_name="log_uploads")
+    facts = models.JSONField(default=dict)  # for all of its files: `analytics.logs.facts.LogFacts`
+    folders = models.CharField(max_length=10, choices=Folders, blank=True)
+    file_count = models.PositiveIntegerField(null=True)  # null until a job has opened it
+    files_read = models.PositiveIntegerField(default=0)
+    added = models.PositiveIntegerField(default=0)
+    continued = models.PositiveIntegerField(default=0)  # replaced a shorter copy
+    duplicates = models.PositiveIntegerField(default=0)
+    problem_count = models.PositiveIntegerField(default=0)
+    problems = models.JSONField(default=list)  # the first of them: [{"file": ..., "message": ...}]
+    removed_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return f"Upload {self.pk.hex[:8]}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("log_upload", args=[self.pk])
+
+    @property
+    def status(self) -> str:
+        return "removed" if self.removed_at else self.upload.status
 
 
 class LabelCorrection(models.Model):

@@ -9,6 +9,7 @@ from django.db.models import prefetch_related_objects
 from compliance import audit
 from compliance.models import User
 from core.errors import RuleError
+from core.events import publish
 from tasks.access import access_round
 from tasks.importing.checking import Checked
 from tasks.importing.rows import NewTask
@@ -78,6 +79,7 @@ def store_tasks(*, actor: User, round_id: int, checked: Checked) -> int:
     added = sum(_store_batch(actor, round, batch) for batch in _batches(checked))
     prepare_routing(round)
     audit.record("tasks.imported", actor=actor, target=round, tasks=added)
+    publish("tasks.imported", round_id=round.pk)
     if added >= BATCH_TASKS:
         transaction.on_commit(refresh_statistics)
     return added

@@ -44,6 +44,8 @@ def use_trace(run: Run, trace: Trace, actor: User | None) -> None:
     run.trace, run.model_mismatch = trace, names_other_model(run.arm, trace)
     run.save(update_fields=["trace", "model_mismatch"])
     record("run.trace_attached", actor, run, trace=trace.pk, replaced=replaced, model_mismatch=run.model_mismatch)
+    if run.outcome:
+        publish("run.trace_attached", run_id=run.pk)
 
 
 @transaction.atomic

@@ -3,7 +3,7 @@
 import lzma
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -34,26 +34,38 @@ class File:
 def list_files(path: Path, budget: Budget, open_archives: ExitStack) -> list[File]:
     if not path.is_dir():
         budget.check_upload(path.stat().st_size)
-        return _expand(File(PurePosixPath(path.name), partial(_open_file, path)), budget, open_archives)
-    files, size = [], 0
-    for member in path.rglob("*"):
-        name = PurePosixPath(member.relative_to(path).as_posix())
-        if member.is_symlink() or not member.is_file() or _is_clutter(name):
-            continue
-        size += member.stat().st_size
-        budget.check_upload(size)
+        return expand(single_file(path), budget, open_archives)
+    files, total = [], 0
+    for file, size in folder_files(path):
+        total += size
+        budget.check_upload(total)
         budget.spend_file()
-        files += _expand(File(name, partial(_open_file, member)), budget, open_archives)
+        files += expand(file, budget, open_archives)
     return sorted(files, key=lambda file: file.path)
+
+
+def single_file(path: Path) -> File:
+    return File(PurePosixPath(path.name), partial(_open_file, path))
+
+
+def folder_files(folder: Path) -> Iterator[tuple[File, int]]:
+    """Each with its size."""
+    for member in folder.rglob("*"):
+        name = PurePosixPath(member.relative_to(folder).as_posix())
+        if not member.is_symlink() and member.is_file() and not _is_clutter(name):
+            yield File(name, partial(_open_file, member)), member.stat().st_size
 
 
 def _is_clutter(path: PurePosixPath) -> bool:
     return bool({"__MACOSX", ".git", ".DS_Store"}.intersection(path.parts)) or path.name.startswith("._")
 
 
-def _expand(file: File, budget: Budget, open_archives: ExitStack, depth: int = 0) -> list[File]:
+def expand(
+    file: File, budget: Budget, open_archives: ExitStack, depth: int = 0, deepest: int = ARCHIVE_DEPTH
+) -> list[File]:
+    """The file itself, or the members of an archive."""
     with file.open() as stream:
-        if depth == ARCHIVE_DEPTH or stream.read(4) not in (b"PK\3\4", b"PK\5\6"):
+        if depth == deepest or stream.read(4) not in (b"PK\3\4", b"PK\5\6"):
             return [file]
     stream = open_archives.enter_context(file.open())
     try:
@@ -72,7 +84,9 @@ def _expand(file: File, budget: Budget, open_archives: ExitStack, depth: int = 0
     for name, member in sorted(members.items()):
         path = file.path / name.replace("\\", "/").lstrip("/")
         if not _is_clutter(path):
-            files += _expand(File(path, partial(_open_member, archive, member)), budget, open_archives, depth + 1)
+            files += expand(
+                File(path, partial(_open_member, archive, member)), budget, open_archives, depth + 1, deepest
+            )
     return files
 
 

@@ -3,7 +3,7 @@
 import pkgutil
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -28,21 +28,26 @@ def read_traces(path: Path, *, limits: Limits = DEFAULT_LIMITS) -> Iterator[Trac
 def read_with_formats(path: Path, *, limits: Limits = DEFAULT_LIMITS) -> list[tuple[Format, Trace]]:
     """Each trace with the format of its file, which differs from `Trace.format` for our own ATIF."""
     budget = Budget(limits)
+    with file_errors(), ExitStack() as open_archives:
+        return read_files(list_files(Path(path), budget, open_archives), budget)
+
+
+@contextmanager
+def file_errors() -> Iterator[None]:
     try:
-        with ExitStack() as open_archives:
-            return _read_files(list_files(Path(path), budget, open_archives), budget)
+        yield
     except ARCHIVE_ERRORS:
         raise TraceError(DAMAGED_ARCHIVE) from None
     except OSError as error:
         raise TraceError(f"The file cannot be read: {error.strerror or 'it is damaged'}.") from None
 
 
-def _read_files(files: list[File], budget: Budget) -> list[tuple[Format, Trace]]:
+def read_files(files: list[File], budget: Budget) -> list[tuple[Format, Trace]]:
     found: list[tuple[Format, Trace]] = []
     refusals = []
-    for group in _groups(files):
+    for group in groups_of(files):
         try:
-            found += _read_document(Document(group, budget))
+            found += read_document(Document(group, budget))
         except LimitError:
             raise
         except TraceError as refusal:
@@ -56,14 +61,14 @@ def _read_files(files: list[File], budget: Budget) -> list[tuple[Format, Trace]]
     return found
 
 
-def _groups(files: list[File]) -> list[list[File]]:
+def groups_of(files: list[File]) -> list[list[File]]:
     groups = [group for entry in FORMATS if entry.bundle for group in entry.bundle(files)]
     bundled = {file for group in groups for file in group}
     groups += [[file] for file in files if file not in bundled]
     return sorted(groups, key=lambda group: group[0].path)
 
 
-def _read_document(document: Document) -> list[tuple[Format, Trace]]:
+def read_document(document: Document) -> list[tuple[Format, Trace]]:
     entry = next((entry for entry in FORMATS if entry.detect(document)), None)
     if entry is None and len(document.files) == 1 and WRAPPED_JSON.match(document.opening):
         raise TraceError("The file has a comment or a code fence above its JSON. Upload it as the tool wrote it.")

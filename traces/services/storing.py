@@ -10,7 +10,7 @@ from compliance.models import Project
 from core.errors import RuleError
 from traces import models
 from traces.blinding import blind_step, identifying_names, is_shown_blind
-from traces.bundles import header_of, pack
+from traces.bundles import header_of, pack, trace_from, unpack
 from traces.formats.model import Status, Step, Trace
 from traces.formats.storable import storable, storable_text
 from traces.redaction import Removal, RemovalKind, redact_trace
@@ -29,6 +29,10 @@ class Rows:
     trace: models.Trace
     steps: list[models.Step]
     bundles: list[models.StepBundle]
+
+    def content(self) -> Trace:
+        """As `load_trace` will give it."""
+        return trace_from(self.trace.header, [step for bundle in self.bundles for step in unpack(bundle.data)])
 
 
 def store_trace(

@@ -105,14 +105,17 @@ def empty_inbox() -> None:
             inbox.delete(key)
 
 
-def read_within_limits(path: Path) -> Iterable[model.Trace]:
-    limits = formats.Limits(
+def trace_limits() -> formats.Limits:
+    return formats.Limits(
         upload_bytes=settings.MAX_TRACE_BYTES,
         unpacked_bytes=settings.MAX_UNPACKED_BYTES,
         steps=settings.MAX_TRACE_STEPS,
         json_depth=settings.MAX_JSON_DEPTH,
     )
-    return formats.read_traces(path, limits=limits)
+
+
+def read_within_limits(path: Path) -> Iterable[model.Trace]:
+    return formats.read_traces(path, limits=trace_limits())
 
 
 def _read(upload: Upload, path: Path) -> list[Rows]:
