@@ -10,6 +10,7 @@ from jurybox.cli.service import audit, manage, serve, worker
 from jurybox.cli.statistics import aggregate, agreement, rank
 from jurybox.cli.trace import trace
 from jurybox.cli.verify import verify
+from jurybox.cli.workflow import workflow
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -28,6 +29,7 @@ jurybox.add_command(agreement)
 jurybox.add_command(aggregate)
 jurybox.add_command(rank)
 jurybox.add_command(verify)
+jurybox.add_command(workflow)
 
 
 def main() -> None:
