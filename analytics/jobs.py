@@ -1,5 +1,6 @@
 from analytics.access import client_results
 from analytics.alerts import share_alerts
+from analytics.improvement import boards  # noqa: F401
 from analytics.logs import jobs  # noqa: F401 (it registers its tasks)
 from analytics.results import current_result
 from core.events import subscribe

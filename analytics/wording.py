@@ -9,7 +9,7 @@ PLAIN, SIGNED, SHARE = "{:.2f}", "{:+.2f}", "{:.0%}"
 
 def shown(value: float, style: str = PLAIN) -> str:
     text = style.format(value)
-    return "0.00" if text in ("+0.00", "-0.00") else text.replace("-", "−")
+    return text[1:] if text in ("+0.00", "-0.00", "+0.0", "-0.0") else text.replace("-", "−")
 
 
 def bounds(interval: Data, style: str = PLAIN) -> str:

@@ -200,6 +200,7 @@ class Scope(models.TextChoices):
     READ = "read", "Read"
     WORK = "work", "Work as an expert"
     MANAGE = "manage", "Manage, and read"
+    DRAW = "draw", "Draw arms for your users"
 
 
 class Token(models.Model):

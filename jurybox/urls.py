@@ -21,6 +21,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("scoring.api")),
     path("", include("qa.api")),
     path("", include("analytics.api")),
+    path("", include("analytics.improvement.api")),
     path("", include("releases.api")),
     path("", include("harness.api")),
 ]
@@ -39,6 +40,7 @@ urlpatterns = [
     path("", include("scoring.urls")),
     path("", include("qa.urls")),
     path("", include("analytics.urls")),
+    path("", include("analytics.improvement.views")),
     path("", include("releases.urls")),
     path("", include("harness.urls")),
     path("admin/", admin.site.urls),

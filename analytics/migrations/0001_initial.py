@@ -1,4 +1,5 @@
 import django.utils.timezone
+import uuid
 from django.db import migrations, models
 
 
@@ -22,6 +23,23 @@ class Migration(migrations.Migration):
                 ('shared_at', models.DateTimeField(blank=True, null=True, verbose_name='shared with the client')),
                 ('acknowledged_at', models.DateTimeField(blank=True, null=True, verbose_name='acknowledged')),
                 ('note', models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Allocation',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('weights', models.JSONField()),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Draw',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('user', models.CharField(max_length=16)),
+                ('probability', models.FloatField()),
+                ('drawn_at', models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
         migrations.CreateModel(

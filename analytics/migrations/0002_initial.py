@@ -51,9 +51,6 @@ class Migration(migrations.Migration):
                 ('classifier_version', models.CharField(max_length=300)),
                 ('mined_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('arm', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.arm')),
-                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='mined_traces', to='compliance.project')),
-                ('run', models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='mined', to='tasks.run')),
-                ('trace', models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='mined', to='traces.trace')),
             ],
             options={
                 'verbose_name': 'log',
@@ -65,6 +62,18 @@ class Migration(migrations.Migration):
                 ('project', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='+', serialize=False, to='compliance.project')),
                 ('encrypted_key', models.TextField()),
             ],
+        ),
+        migrations.CreateModel(
+            name='ImprovementBoard',
+            fields=[
+            ],
+            options={
+                'proxy': True,
+                'default_permissions': (),
+                'indexes': [],
+                'constraints': [],
+            },
+            bases=('compliance.project',),
         ),
         migrations.AddField(
             model_name='alert',
@@ -85,6 +94,31 @@ class Migration(migrations.Migration):
             model_name='alert',
             name='round',
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='alerts', to='tasks.round'),
+        ),
+        migrations.AddField(
+            model_name='allocation',
+            name='created_by',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
+        ),
+        migrations.AddField(
+            model_name='allocation',
+            name='project',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='allocations', to='compliance.project'),
+        ),
+        migrations.AddField(
+            model_name='draw',
+            name='allocation',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='draws', to='analytics.allocation'),
+        ),
+        migrations.AddField(
+            model_name='draw',
+            name='arm',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.arm'),
+        ),
+        migrations.AddField(
+            model_name='draw',
+            name='project',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='draws', to='compliance.project'),
         ),
         migrations.AddField(
             model_name='labelcorrection',
@@ -135,6 +169,26 @@ class Migration(migrations.Migration):
                 ('data', models.JSONField()),
             ],
         ),
+        migrations.AddField(
+            model_name='minedtrace',
+            name='draw',
+            field=models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='log', to='analytics.draw'),
+        ),
+        migrations.AddField(
+            model_name='minedtrace',
+            name='project',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='mined_traces', to='compliance.project'),
+        ),
+        migrations.AddField(
+            model_name='minedtrace',
+            name='run',
+            field=models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='mined', to='tasks.run'),
+        ),
+        migrations.AddField(
+            model_name='minedtrace',
+            name='trace',
+            field=models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='mined', to='traces.trace'),
+        ),
         migrations.CreateModel(
             name='Result',
             fields=[
@@ -173,6 +227,17 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='looks', to='analytics.series'),
         ),
         migrations.CreateModel(
+            name='StoredBoard',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('question', models.CharField(max_length=600)),
+                ('fingerprint', models.CharField(blank=True, max_length=200)),
+                ('data', models.JSONField(null=True)),
+                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='stored_boards', to='compliance.project')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Thresholds',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -186,6 +251,10 @@ class Migration(migrations.Migration):
             options={
                 'verbose_name_plural': 'thresholds',
             },
+        ),
+        migrations.AddConstraint(
+            model_name='draw',
+            constraint=models.CheckConstraint(condition=models.Q(('probability__gt', 0), ('probability__lt', 1)), name='draw_is_by_chance'),
         ),
         migrations.AddConstraint(
             model_name='labelcorrection',
@@ -222,5 +291,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='look',
             constraint=models.UniqueConstraint(fields=('series', 'number'), name='one_look_number'),
+        ),
+        migrations.AddConstraint(
+            model_name='storedboard',
+            constraint=models.UniqueConstraint(fields=('project', 'question'), name='one_board_for_question'),
         ),
     ]

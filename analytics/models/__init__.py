@@ -1,8 +1,12 @@
+from analytics.models.improvement import Allocation, Draw, ImprovementBoard, StoredBoard
 from analytics.models.mined import LabelCorrection, LogUpload, MinedDetail, MinedTrace, PseudonymKey
 from analytics.models.results import Alert, Look, Result, Series, Thresholds
 
 __all__ = [
     "Alert",
+    "Allocation",
+    "Draw",
+    "ImprovementBoard",
     "LabelCorrection",
     "LogUpload",
     "Look",
@@ -11,5 +15,6 @@ __all__ = [
     "PseudonymKey",
     "Result",
     "Series",
+    "StoredBoard",
     "Thresholds",
 ]

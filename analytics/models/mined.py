@@ -3,6 +3,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from analytics.models.improvement import Draw
 from analytics.signals.definitions import Signal
 from compliance.models import Project, User
 from tasks.models import Arm, Run, Task
@@ -33,6 +34,7 @@ class MinedTrace(models.Model):
     arm = models.ForeignKey(Arm, models.PROTECT, related_name="+")
     user = models.CharField(max_length=16, blank=True)  # from `analytics.logs.pseudonyms`; empty when unknown
     date = models.DateField()
+    draw = models.OneToOneField(Draw, models.PROTECT, null=True, blank=True, related_name="log")  # if randomised
     draw_reference = models.CharField(max_length=64, blank=True)  # as the client sent it with the log
     # Of a log: the same for every copy of its conversation, also one that has grown since.
     identity = models.CharField(max_length=64, blank=True)

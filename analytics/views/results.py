@@ -38,6 +38,7 @@ def project_board(request: HttpRequest, project_id: int) -> HttpResponse:
         f"{reader.project}: results",
         board_exhibits(data),
         found,
+        buttons=[("Net Improvement Rate", reverse("improvement_board", args=[project_id]))],
         board=data,
         is_provisional=any(result.is_provisional for result in found),
         studies=[(study, result) for study, result in studies if result or reader.is_staff],

@@ -14,7 +14,8 @@ from django.urls import URLResolver, get_resolver, reverse
 from tests import factories
 from tests.routes.entries import EVERYONE, MANAGERS, MARKER, OUTSIDERS, Route
 
-_MODULES = [f"tests.routes.tables.{name}" for name in [*(app.label for app in apps.get_app_configs()), "api"]]
+_NAMES = [*(app.label for app in apps.get_app_configs()), "api", "improvement"]
+_MODULES = [f"tests.routes.tables.{name}" for name in _NAMES]
 TABLES = [import_module(name) for name in _MODULES if find_spec(name)]
 ROWS = {model: row for table in TABLES for model, row in getattr(table, "ROWS", {}).items()}
 
