@@ -1,4 +1,7 @@
+import django.core.validators
 import django.db.models.deletion
+import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 
@@ -7,7 +10,9 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ('compliance', '0001_initial'),
         ('tasks', '0001_initial'),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -23,5 +28,98 @@ class Migration(migrations.Migration):
             options={
                 'verbose_name': 'agent',
             },
+        ),
+        migrations.CreateModel(
+            name='Repository',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('test_command', models.CharField(default='pytest', help_text='pytest and node --test need nothing more. Tell any other runner to write JUnit XML to {junit}.', max_length=1000)),
+                ('setup_command', models.CharField(blank=True, help_text='Runs before each run of the tests, with no network.', max_length=1000, verbose_name='set-up command')),
+                ('install_command', models.CharField(blank=True, help_text='Fetches dependencies into the tree, as npm ci does. It can reach whatever the worker can.', max_length=1000)),
+                ('seconds', models.PositiveIntegerField(default=600, help_text='In seconds, for one run of the tests.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(86400)], verbose_name='time limit')),
+                ('name', models.CharField(max_length=200)),
+                ('bundle', models.FileField(blank=True, help_text='From git bundle create code.bundle HEAD. Upload a new one as code moves.', max_length=200, upload_to='')),
+                ('path', models.CharField(blank=True, help_text='In place of a bundle: a clone on the worker, in a folder that JURYBOX_REPOSITORY_FOLDERS allows.', max_length=1000)),
+                ('branch', models.CharField(blank=True, help_text='Where the current code is, if not at HEAD.', max_length=200)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='repositories', to='compliance.project')),
+            ],
+            options={
+                'verbose_name_plural': 'repositories',
+            },
+        ),
+        migrations.CreateModel(
+            name='Candidate',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('test_command', models.CharField(default='pytest', help_text='pytest and node --test need nothing more. Tell any other runner to write JUnit XML to {junit}.', max_length=1000)),
+                ('setup_command', models.CharField(blank=True, help_text='Runs before each run of the tests, with no network.', max_length=1000, verbose_name='set-up command')),
+                ('install_command', models.CharField(blank=True, help_text='Fetches dependencies into the tree, as npm ci does. It can reach whatever the worker can.', max_length=1000)),
+                ('seconds', models.PositiveIntegerField(default=600, help_text='In seconds, for one run of the tests.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(86400)], verbose_name='time limit')),
+                ('title', models.CharField(max_length=200)),
+                ('prompt', models.TextField()),
+                ('prompt_digest', models.CharField(db_index=True, max_length=64)),
+                ('commit', models.CharField(blank=True, max_length=200)),
+                ('base', models.CharField(choices=[('current', 'The current code'), ('parent', "The commit's parent"), ('snapshot', "The task's snapshot")], default='current', max_length=10)),
+                ('status', models.CharField(choices=[('waiting', 'Waiting'), ('running', 'Running'), ('accepted', 'Accepted'), ('rejected', 'Rejected'), ('failed', 'Could not be checked'), ('retired', 'Retired')], default='waiting', max_length=10)),
+                ('stage', models.CharField(blank=True, choices=[('link', 'Link'), ('prompt', 'Prompt'), ('testability', 'Testability'), ('back_out', 'Back-out'), ('find_tests', 'Find tests'), ('relevance', 'Relevance'), ('stability', 'Stability'), ('sanity', 'Sanity'), ('refresh', 'Refresh')], max_length=12)),
+                ('cause', models.CharField(blank=True, choices=[('not_merged', 'The change was not merged'), ('no_change', 'There is no change to back out'), ('does_not_apply', 'The change does not fit its snapshot'), ('several_prompts', 'It took more than one prompt'), ('several_sessions', 'It was built from several sessions'), ('template', 'The prompt is a template message'), ('leak', 'The prompt leaks the answer'), ('secret', 'The prompt holds a secret'), ('duplicate', 'It repeats another candidate'), ('documentation', 'Documentation only'), ('tests_only', 'Test writing only'), ('visual', 'Appearance only'), ('conflict', 'Later changes conflict with the back-out'), ('reverted', 'The change is no longer in the code'), ('no_tests', 'No tests were found'), ('irrelevant', 'The tests do not reach the change'), ('flaky', 'The deciding tests are flaky'), ('failing', 'The tests fail even with the change'), ('no_fail_to_pass', 'The tests pass even without the change'), ('solved_by_nothing', 'Doing nothing solves it'), ('reference_fails', 'The real change does not solve it')], max_length=20)),
+                ('reason', models.TextField(blank=True)),
+                ('decided_by', models.JSONField(blank=True, default=dict)),
+                ('relevant_by', models.JSONField(blank=True, default=dict)),
+                ('excluded', models.JSONField(blank=True, default=dict)),
+                ('output', models.TextField(blank=True)),
+                ('revision', models.CharField(blank=True, max_length=64)),
+                ('checked_at', models.DateTimeField(blank=True, null=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('created_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='candidates', to='compliance.project')),
+                ('reference_arm', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.arm')),
+                ('task', models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='candidate', to='tasks.task')),
+                ('repository', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='candidates', to='harness.repository')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='CuratedTask',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('test_command', models.CharField(default='pytest', help_text='pytest and node --test need nothing more. Tell any other runner to write JUnit XML to {junit}.', max_length=1000)),
+                ('setup_command', models.CharField(blank=True, help_text='Runs before each run of the tests, with no network.', max_length=1000, verbose_name='set-up command')),
+                ('install_command', models.CharField(blank=True, help_text='Fetches dependencies into the tree, as npm ci does. It can reach whatever the worker can.', max_length=1000)),
+                ('seconds', models.PositiveIntegerField(default=600, help_text='In seconds, for one run of the tests.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(86400)], verbose_name='time limit')),
+                ('is_current', models.BooleanField(default=True)),
+                ('prompt', models.TextField()),
+                ('revision', models.CharField(max_length=64)),
+                ('snapshot', models.FileField(max_length=200, upload_to='')),
+                ('reference_patch', models.BinaryField()),
+                ('test_patch', models.BinaryField(blank=True)),
+                ('changed_files', models.JSONField()),
+                ('test_files', models.JSONField()),
+                ('fail_to_pass', models.JSONField()),
+                ('pass_to_pass', models.JSONField()),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('candidate', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='versions', to='harness.candidate')),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='curated_tasks', to='compliance.project')),
+                ('reference_arm', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.arm')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(condition=models.Q(('is_current', True)), fields=('candidate',), name='one_current_version'), models.CheckConstraint(condition=models.Q(('fail_to_pass', []), _negated=True), name='a_test_decides_the_task')],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name='repository',
+            constraint=models.UniqueConstraint(fields=('project', 'name'), name='one_repository_name', violation_error_message='The project has a repository of this name.'),
+        ),
+        migrations.AddConstraint(
+            model_name='repository',
+            constraint=models.CheckConstraint(condition=models.Q(('bundle', ''), ('path', ''), _connector='OR'), name='repository_has_one_source'),
+        ),
+        migrations.AddConstraint(
+            model_name='candidate',
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('base', 'snapshot'), ('repository', None), ('task__isnull', False)), models.Q(models.Q(('base', 'snapshot'), _negated=True), models.Q(('commit', ''), _negated=True), ('repository__isnull', False)), _connector='OR'), name='candidate_has_code'),
+        ),
+        migrations.AddConstraint(
+            model_name='candidate',
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('status', 'rejected'), _negated=True), models.Q(models.Q(('stage', ''), _negated=True), models.Q(('cause', ''), _negated=True), models.Q(('reason', ''), _negated=True)), _connector='OR'), name='rejection_says_where_and_why'),
         ),
     ]

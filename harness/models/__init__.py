@@ -1,3 +1,4 @@
 from harness.models.agents import ArmAgent
+from harness.models.curation import Candidate, CuratedTask, Repository
 
-__all__ = ["ArmAgent"]
+__all__ = ["ArmAgent", "Candidate", "CuratedTask", "Repository"]
