@@ -10,6 +10,7 @@ from django.utils.html import format_html
 from analytics.alerts import acknowledge_alert
 from analytics.forms import NoteForm
 from analytics.improvement import admin as improvement_admin  # noqa: F401
+from analytics.logs import admin as logs_admin  # noqa: F401 (it registers its page)
 from analytics.models import Alert, Result
 from compliance.admin.scoped import ProjectAdmin, VisibleFilter
 from compliance.models import User

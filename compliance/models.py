@@ -198,6 +198,7 @@ class Invitation(models.Model):
 
 class Scope(models.TextChoices):
     READ = "read", "Read"
+    LOGS = "logs", "Upload logs"
     WORK = "work", "Work as an expert"
     MANAGE = "manage", "Manage, and read"
     DRAW = "draw", "Draw arms for your users"

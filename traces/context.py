@@ -3,6 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from django.http import HttpRequest
+from django.utils.safestring import SafeString
+
 from traces.models import Trace
 from traces.viewer.view import RunResult
 
@@ -15,7 +18,9 @@ class TraceContext:
 
 
 Provider = Callable[[Trace], TraceContext | None]
+Panel = Callable[[HttpRequest, Trace], SafeString | None]
 _providers: list[Provider] = []
+_panels: list[Panel] = []
 
 
 def provides_context(provider: Provider) -> Provider:
@@ -25,3 +30,13 @@ def provides_context(provider: Provider) -> Provider:
 
 def context_of(trace: Trace) -> TraceContext:
     return next(filter(None, (provider(trace) for provider in _providers)), TraceContext())
+
+
+def provides_panel(panel: Panel) -> Panel:
+    """A section beside the viewer. It checks access itself, and is left out of the blind view."""
+    _panels.append(panel)
+    return panel
+
+
+def panels_of(request: HttpRequest, trace: Trace) -> list[SafeString]:
+    return [html for panel in _panels if (html := panel(request, trace))]

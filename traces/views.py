@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 
 from compliance.access import acting_user
 from traces.access import access_trace
-from traces.context import context_of
+from traces.context import context_of, panels_of
 from traces.summary import summarise
 from traces.viewer import TraceView, serve
 
@@ -26,7 +26,8 @@ def _view_of(request: HttpRequest, trace_id: UUID) -> tuple[TraceView, dict[str,
 @require_safe
 def trace(request: HttpRequest, trace_id: UUID) -> HttpResponse:
     view, context = _view_of(request, trace_id)
-    return render(request, "traces/trace.html", context | {"view": view})
+    panels = panels_of(request, view.trace) if view.trace and not view.blind else []
+    return render(request, "traces/trace.html", context | {"view": view, "panels": panels})
 
 
 @require_safe

@@ -25,6 +25,7 @@ from core.events import publish
 from core.outbox import enqueue, renew_lease
 from core.validation import refuse_field
 from traces.formats.batches import Entry, open_batch
+from traces.formats.limits import briefly
 from traces.models import Trace, Upload
 from traces.services.uploads import put_in_inbox, take_from_inbox, trace_limits
 
@@ -146,8 +147,7 @@ def _batches(log_upload: LogUpload, facts: FileFacts) -> Iterator[_Batch]:
         try:
             logs = _logs_in(entry, log_upload, facts)
         except RuleError as refusal:
-            message = refusal.message.partition(" We read: ")[0]  # the list of formats, once for each file
-            batch.problems.append({"file": facts.shown(entry.path), "message": message})
+            batch.problems.append({"file": facts.shown(entry.path), "message": briefly(refusal)})
         else:
             batch.logs += logs
             batch.characters += sum(log.rows.trace.characters for log in logs)

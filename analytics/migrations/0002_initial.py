@@ -75,6 +75,20 @@ class Migration(migrations.Migration):
             },
             bases=('compliance.project',),
         ),
+        migrations.CreateModel(
+            name='ProjectLogs',
+            fields=[
+            ],
+            options={
+                'verbose_name': 'logs',
+                'verbose_name_plural': 'logs',
+                'proxy': True,
+                'default_permissions': (),
+                'indexes': [],
+                'constraints': [],
+            },
+            bases=('compliance.project',),
+        ),
         migrations.AddField(
             model_name='alert',
             name='acknowledged_by',

@@ -1,5 +1,5 @@
 from analytics.models.improvement import Allocation, Draw, ImprovementBoard, StoredBoard
-from analytics.models.mined import LabelCorrection, LogUpload, MinedDetail, MinedTrace, PseudonymKey
+from analytics.models.mined import LabelCorrection, LogUpload, MinedDetail, MinedTrace, ProjectLogs, PseudonymKey
 from analytics.models.results import Alert, Look, Result, Series, Thresholds
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Look",
     "MinedDetail",
     "MinedTrace",
+    "ProjectLogs",
     "PseudonymKey",
     "Result",
     "Series",

@@ -131,6 +131,15 @@ class LogUpload(models.Model):
         return "removed" if self.removed_at else self.upload.status
 
 
+class ProjectLogs(Project):
+    """Gives each project's logs a line in the admin."""
+
+    class Meta:
+        proxy = True
+        default_permissions = ()
+        verbose_name = verbose_name_plural = "logs"
+
+
 class LabelCorrection(models.Model):
     """A person's label for a reaction. It wins over every classifier."""
 

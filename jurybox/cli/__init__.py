@@ -8,6 +8,7 @@ from core.errors import RuleError
 from jurybox.cli.curate import curate
 from jurybox.cli.demo import demo
 from jurybox.cli.service import audit, manage, serve, worker
+from jurybox.cli.signals import signals
 from jurybox.cli.statistics import aggregate, agreement, rank
 from jurybox.cli.trace import trace
 from jurybox.cli.verify import verify
@@ -26,6 +27,7 @@ jurybox.add_command(worker)
 jurybox.add_command(manage)
 jurybox.add_command(audit)
 jurybox.add_command(trace)
+jurybox.add_command(signals)
 jurybox.add_command(agreement)
 jurybox.add_command(aggregate)
 jurybox.add_command(rank)

@@ -14,6 +14,11 @@ class TraceError(RuleError):
         super().__init__(message, code=code)
 
 
+def briefly(refusal: RuleError) -> str:
+    """For a list of many files, which should not repeat the names of all the formats."""
+    return refusal.message.partition(" We read: ")[0]
+
+
 class LimitError(TraceError):
     def __init__(self, excess: str) -> None:
         super().__init__(f"{excess} Upload one shorter session at a time.", code="trace_too_large")

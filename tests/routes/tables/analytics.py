@@ -1,6 +1,7 @@
-from analytics.models import Alert, Result
+from analytics.models import Alert, MinedTrace, ProjectLogs, Result
 from analytics.results import share_results
 from tests.analytics.rounds import closed_round, dropping
+from tests.conversations import talk, upload
 from tests.factories import make_round
 from tests.qa.rounds import pool
 from tests.routes.entries import MANAGERS, MARKER, SIGNED_IN, Route, Row
@@ -14,6 +15,9 @@ def build(world):
     world.alerted = closed_round(round, pool(round, 6), dropping, prompt=f"Prompt {MARKER}")
     world.result = share_results(actor=world.users["manager"], round_id=round.pk)
     world.alert = world.alerted.alerts.get()
+    arm = world.project.arms.first().name
+    world.log_upload = upload(world.project, talk("Fine", prompt=MARKER), world.users["client"], arm=arm)
+    world.log = MinedTrace.objects.get(trace__upload=world.log_upload.pk)
 
 
 def of_round(world):
@@ -48,3 +52,15 @@ ROUTES = {
 }
 
 ROWS = {Result: Row(lambda w: w.result), Alert: Row(lambda w: w.alert)}
+
+UPLOADERS = {"manager", "client"}
+ROUTES |= {
+    **dict.fromkeys(["project_logs", "log_uploads"], Route(READERS, lambda w: [w.project.pk])),
+    **dict.fromkeys(["log_upload", "api_log_upload"], Route(READERS, lambda w: [w.log_upload.pk])),
+    **dict.fromkeys(["log", "log_part", "api_log"], Route(READERS, lambda w: [w.log.pk])),
+    **dict.fromkeys(["correct_label", "api_log_labels"], Route(UPLOADERS, lambda w: [w.log.pk], "post")),
+    "remove_logs": Route(UPLOADERS, lambda w: [w.log_upload.pk], "post"),
+    "api_log_uploads": Route(UPLOADERS, lambda w: [w.project.pk], "post"),
+    "api_logs": Route(SIGNED_IN),
+}
+ROWS[ProjectLogs] = Row(lambda w: w.project)
