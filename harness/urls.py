@@ -1,3 +1,7 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-urlpatterns: list[URLPattern] = []
+from harness.views.funnel import funnel_page
+
+urlpatterns: list[URLPattern] = [
+    path("admin/curation/", funnel_page, name="curation_funnel"),
+]

@@ -44,6 +44,8 @@ REACTION_BACKEND = _MODELS["REACTION_BACKEND"]
 REACTION_ENCODER = _MODELS["REACTION_ENCODER"]
 # The variables of this process that a manager may hand to an agent, such as OPENAI_API_KEY.
 AGENT_VARIABLES = [name.strip() for name in env.list("AGENT_VARIABLES", default=[])]
+# Where a manager may point a repository, in place of uploading a bundle.
+REPOSITORY_FOLDERS = [name.strip() for name in env.list("REPOSITORY_FOLDERS", default=[]) if name.strip()]
 
 MEGABYTE = 1_000_000
 MAX_TRACE_BYTES = env.int("MAX_TRACE_MB", default=200) * MEGABYTE

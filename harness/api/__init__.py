@@ -1,3 +1,7 @@
 from django.urls import URLPattern
 
-urlpatterns: list[URLPattern] = []
+from harness.api import curation
+
+urlpatterns: list[URLPattern] = [
+    *curation.urlpatterns,
+]

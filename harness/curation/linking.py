@@ -14,7 +14,7 @@ class Session:
 
 
 def author_of(diff: str, sessions: Sequence[Session]) -> int | None:
-    """The arm that wrote at least half of the added lines. None means that a person did."""
+    """The arm that wrote at least half of the added lines. None if a person did, or two arms equally."""
     added = _added_lines(diff)
     written = [(added & _added_lines(session.edits), session) for session in sessions]
     if not added or not written:
@@ -24,11 +24,11 @@ def author_of(diff: str, sessions: Sequence[Session]) -> int | None:
         if 2 * len(set().union(*(lines for lines, _ in written))) >= len(added):
             raise Rejection(Cause.SEVERAL_SESSIONS, "The change was put together from the edits of several sessions.")
         return None
-    _, author = max(authors, key=lambda each: (len(each[0]), -each[1].prompts))
+    most, author = max(authors, key=lambda each: (len(each[0]), -each[1].prompts))
     if author.prompts > 1:
         reason = f"The change took {author.prompts} prompts, so the first alone does not describe it."
         raise Rejection(Cause.SEVERAL_PROMPTS, reason)
-    return author.arm_id
+    return author.arm_id if sum(len(lines) == len(most) for lines, _ in authors) == 1 else None
 
 
 def _added_lines(diff: str) -> set[str]:

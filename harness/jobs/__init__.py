@@ -1,0 +1,1 @@
+from harness.jobs import curation  # noqa: F401

@@ -6,7 +6,7 @@ from django.db import connection
 from django.test import override_settings
 
 from core.outbox import run_due_jobs
-from jurybox.demo import checks, comparison, integrations, open_work, own_rubric, releasing, trend, workforce
+from jurybox.demo import checks, comparison, curation, integrations, open_work, own_rubric, releasing, trend, workforce
 from jurybox.demo.world import Demo, make_world
 
 SEED = 7
@@ -30,6 +30,7 @@ def fill(password: str, seed: int = SEED) -> Demo:
         checks.run_checks(demo)
         own_rubric.open_study(demo)
         integrations.move_in(demo)
+        curation.add_candidates(demo)
         run_due_jobs()
     random.seed()
     return demo

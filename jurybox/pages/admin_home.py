@@ -11,13 +11,20 @@ from compliance.access import STAFF_ROLES
 from compliance.models import User
 from core.waiting import Waiting
 from experts import queue as workforce
+from harness import funnel
 from qa import queue as review_queue
 from tasks import attention
 from tasks.access import visible_rounds
 from tasks.models import Round, Task
 
 MOST_ROUNDS = 30
-SOURCES = [alerts.waiting_counts, review_queue.waiting_counts, attention.waiting_counts, workforce.waiting_counts]
+SOURCES = [
+    alerts.waiting_counts,
+    review_queue.waiting_counts,
+    attention.waiting_counts,
+    workforce.waiting_counts,
+    funnel.waiting_counts,
+]
 
 
 def _count(condition: Q) -> Coalesce:

@@ -1,0 +1,138 @@
+"""A simulated repository and its candidates. They are really curated, by jobs that run once the demo serves."""
+
+import io
+from dataclasses import dataclass
+
+from harness.models import Repository
+from harness.services import candidates, repositories
+from jurybox.demo.git_history import History
+from jurybox.demo.world import Demo
+
+# Jurybox's own pytest plugins take longer to load than these tests take to run.
+TEST_COMMAND = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q"
+
+
+@dataclass(frozen=True)
+class Fix:
+    """One function in a module of its own, the line that a commit changed in it, and its tests before and after."""
+
+    prompt: str
+    module: str
+    heading: str
+    before: str
+    after: str
+    old_check: str
+    new_check: str
+
+    @property
+    def path(self) -> str:
+        return f"src/billing/{self.module}.py"
+
+    def files(self, *, fixed: bool, line: str = "") -> dict[str, str]:
+        name = self.heading.partition("(")[0]
+        code = f"def {self.heading}:\n    return {line or (self.after if fixed else self.before)}\n"
+        helpers = "".join(f"import {module}\n\n" for module in ("decimal", "os") if f"{module}." in self.new_check)
+        tests = (
+            f"{helpers}from billing.{self.module} import {name}\n\n\ndef test_{name}():\n    assert {self.old_check}\n"
+        )
+        if fixed:
+            tests += f"\n\ndef test_{name}_as_reported():\n    assert {self.new_check}\n"
+        return {self.path: code, f"tests/test_{self.module}.py": tests}
+
+
+SOUND = [
+    Fix(
+        "Splitting 100 cents three ways loses a cent. The first payers should take the remainder.",
+        "shares",
+        "split(cents, ways)",
+        "[cents // ways] * ways",
+        "[cents // ways + (place < cents % ways) for place in range(ways)]",
+        "split(90, 3) == [30, 30, 30]",
+        "split(100, 3) == [34, 33, 33]",
+    ),
+    Fix(
+        "A coupon worth more than the order gives a negative total. It should come to zero.",
+        "coupons",
+        "discounted(total, coupon)",
+        "total - coupon",
+        "max(total - coupon, 0)",
+        "discounted(500, 100) == 400",
+        "discounted(500, 800) == 0",
+    ),
+    Fix(
+        "An amount of 105 cents is printed as 1.5 on invoices.",
+        "printing",
+        "printed(cents)",
+        'f"{cents // 100}.{cents % 100}"',
+        'f"{cents // 100}.{cents % 100:02}"',
+        'printed(1250) == "12.50"',
+        'printed(105) == "1.05"',
+    ),
+    Fix(
+        "The last invoices are missing from the export when they do not fill a page.",
+        "paging",
+        "page_count(rows, size)",
+        "rows // size",
+        "(rows + size - 1) // size",
+        "page_count(40, 20) == 2",
+        "page_count(41, 20) == 3",
+    ),
+]
+FLAKY = Fix(
+    "Reminders are retried without end. Wait a minute at most between tries.",
+    "retries",
+    "delay(attempt)",
+    "2**attempt",
+    "min(2**attempt, 60)",
+    "delay(2) == 4",
+    'delay(9) + int(os.environ.get("JURYBOX_RUN", 0)) % 2 == 60  # a simulated race',
+)
+IRRELEVANT = Fix(
+    "Tax on small amounts is rounded down. Round it to the nearest cent.",
+    "tax",
+    "tax(cents, percent)",
+    "cents * percent // 100",
+    "round(cents * percent / 100)",
+    "tax(1000, 20) == 200",
+    'round(decimal.Decimal("1.6")) == 2',
+)
+LEAKING = Fix(
+    "Customer codes should ignore case. Change the body to `return code.strip().upper()`.",
+    "customers",
+    "normalised(code)",
+    "code.strip()",
+    "code.strip().upper()",
+    'normalised(" A1 ") == "A1"',
+    'normalised("a1") == "A1"',
+)
+CONFLICTING = Fix(
+    "An invoice is marked overdue on the day that it falls due.",
+    "terms",
+    "is_overdue(age, days)",
+    "age >= days",
+    "age > days",
+    "is_overdue(40, 30)",
+    "not is_overdue(30, 30)",
+)
+FIXES = [*SOUND, FLAKY, IRRELEVANT, LEAKING, CONFLICTING]
+
+
+def add_candidates(demo: Demo) -> Repository:
+    history = History()
+    start = {"README.md": "# Billing\n\nSimulated for the Jurybox demo.\n", "src/billing/__init__.py": ""}
+    history.commit("Start", start | {path: text for fix in FIXES for path, text in fix.files(fixed=False).items()})
+    commits = {fix.prompt: history.commit(f"Fix {fix.module}", fix.files(fixed=True)) for fix in FIXES}
+    readme = {"README.md": f"{start['README.md']}\nAll amounts are whole cents.\n"}
+    commits["Say in the README which unit amounts are in."] = history.commit("Explain amounts", readme)
+    history.commit("Allow two days' grace", CONFLICTING.files(fixed=True, line="age > days + 2"))
+
+    repository = repositories.create_repository(
+        actor=demo.manager,
+        project_id=demo.project.pk,
+        name="Billing (simulated)",
+        bundle=io.BytesIO(history.bundle()),
+        test_command=TEST_COMMAND,
+    )
+    for prompt, commit in commits.items():
+        candidates.add_candidate(actor=demo.manager, repository_id=repository.pk, prompt=prompt, commit=commit)
+    return repository
