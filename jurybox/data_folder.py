@@ -7,6 +7,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 DEMO_MARKER = "demo.json"
+DEMO_TOOLS = "simulated-agents"  # the one part of the demo's folder that its sandboxes read
 
 
 def default_folder(name: str = "data") -> Path:

@@ -1,5 +1,6 @@
 """One settings file for both modes. With no variables set it is embedded; docs/settings.md lists them all."""
 
+import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -7,7 +8,7 @@ import environ
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
-from jurybox.data_folder import DEMO_MARKER, default_folder, stored_secret
+from jurybox.data_folder import DEMO_MARKER, DEMO_TOOLS, default_folder, stored_secret
 from jurybox.model_settings import read_model_settings
 
 env = environ.Env()
@@ -19,6 +20,8 @@ ASSET_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR
 DATA_DIR = Path(env.str("DATA_DIR", default="") or default_folder()).expanduser().resolve()
 DATA_DIR.mkdir(parents=True, exist_ok=True, mode=0o700)
 IS_DEMO = (DATA_DIR / DEMO_MARKER).exists()
+if IS_DEMO:
+    os.environ["JURYBOX_SANDBOX_TOOLS"] = f"{DATA_DIR / DEMO_TOOLS},{env.str('SANDBOX_TOOLS', default='')}"
 
 REDIS_URL = env.str("REDIS_URL", default="")
 EMBEDDED = not REDIS_URL

@@ -1,1 +1,1 @@
-from harness.jobs import curation  # noqa: F401
+from harness.jobs import curation, workflows  # noqa: F401

@@ -12,6 +12,7 @@ class Migration(migrations.Migration):
     dependencies = [
         ('compliance', '0001_initial'),
         ('tasks', '0001_initial'),
+        ('traces', '0001_initial'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -80,6 +81,57 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Workflow',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=50)),
+                ('version', models.PositiveIntegerField()),
+                ('description', models.TextField(blank=True)),
+                ('digest', models.CharField(max_length=64)),
+                ('file', models.FileField(max_length=200, upload_to='')),
+                ('stages', models.JSONField(help_text='As declared: name, prompt, outputs, weight, pass mark and budget.')),
+                ('status', models.CharField(choices=[('checking', 'Being checked'), ('ready', 'Ready'), ('unusable', 'Unusable')], default='checking', max_length=10)),
+                ('validation', models.JSONField(blank=True, help_text='What the references and doing nothing score.', null=True)),
+                ('is_shared', models.BooleanField(default=False, verbose_name='shared with the client')),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='added')),
+                ('created_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL, verbose_name='added by')),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='workflows', to='compliance.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='WorkflowRun',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('command', models.TextField(help_text="The arm's command when the run was asked for.")),
+                ('mode', models.CharField(choices=[('recovery', 'Recovery'), ('cascade', 'Cascade')], max_length=10)),
+                ('status', models.CharField(choices=[('waiting', 'Waiting'), ('running', 'Running'), ('finished', 'Finished'), ('void', 'Void'), ('cancelled', 'Cancelled')], default='waiting', max_length=10)),
+                ('void_reason', models.TextField(blank=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='asked for')),
+                ('ended_at', models.DateTimeField(blank=True, null=True)),
+                ('arm', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='workflow_runs', to='tasks.arm')),
+                ('created_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('workflow', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='harness.workflow')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='RunStage',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.PositiveSmallIntegerField()),
+                ('result', models.JSONField()),
+                ('outputs', models.JSONField()),
+                ('agent_log', models.TextField(blank=True)),
+                ('grader_log', models.TextField(blank=True)),
+                ('workspace', models.FileField(max_length=200, upload_to='')),
+                ('home', models.FileField(blank=True, max_length=200, upload_to='')),
+                ('trace', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='workflow_stages', to='traces.trace')),
+                ('run', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='stages', to='harness.workflowrun')),
+            ],
+            options={
+                'ordering': ['number'],
+            },
+        ),
+        migrations.CreateModel(
             name='CuratedTask',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -121,5 +173,21 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='candidate',
             constraint=models.CheckConstraint(condition=models.Q(models.Q(('status', 'rejected'), _negated=True), models.Q(models.Q(('stage', ''), _negated=True), models.Q(('cause', ''), _negated=True), models.Q(('reason', ''), _negated=True)), _connector='OR'), name='rejection_says_where_and_why'),
+        ),
+        migrations.AddConstraint(
+            model_name='workflow',
+            constraint=models.UniqueConstraint(fields=('project', 'name', 'version'), name='one_workflow_version'),
+        ),
+        migrations.AddConstraint(
+            model_name='workflow',
+            constraint=models.UniqueConstraint(fields=('project', 'digest'), name='one_copy_of_a_workflow'),
+        ),
+        migrations.AddConstraint(
+            model_name='workflowrun',
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('status', 'void'), models.Q(('void_reason', ''), _negated=True)), models.Q(models.Q(('status', 'void'), _negated=True), ('void_reason', '')), _connector='OR'), name='a_void_workflow_run_says_why'),
+        ),
+        migrations.AddConstraint(
+            model_name='runstage',
+            constraint=models.UniqueConstraint(fields=('run', 'number'), name='one_result_for_a_stage'),
         ),
     ]

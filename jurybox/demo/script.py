@@ -6,7 +6,18 @@ from django.db import connection
 from django.test import override_settings
 
 from core.outbox import run_due_jobs
-from jurybox.demo import checks, comparison, curation, integrations, open_work, own_rubric, releasing, trend, workforce
+from jurybox.demo import (
+    checks,
+    comparison,
+    curation,
+    integrations,
+    open_work,
+    own_rubric,
+    releasing,
+    trend,
+    workflows,
+    workforce,
+)
 from jurybox.demo.world import Demo, make_world
 
 SEED = 7
@@ -31,6 +42,7 @@ def fill(password: str, seed: int = SEED) -> Demo:
         own_rubric.open_study(demo)
         integrations.move_in(demo)
         curation.add_candidates(demo)
+        workflows.queue_runs(demo)
         run_due_jobs()
     random.seed()
     return demo
