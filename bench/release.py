@@ -1,10 +1,10 @@
-"""Times the build of one release, and takes its peak memory.
+"""Times the build of one release, and takes its peak memory. It needs Linux.
 
-    python bench/release.py --tasks 10000 [--database postgres://...]
+    python bench/release.py --tasks 10000 [--database postgres://...] [--cold]
 
 Each simulated task has 2 KB of text, as a prompt and a trace, and three judgments of five scores and a comment.
-The database must be empty. The round is filled, closed and checked first. A new process then runs the build's job, so
-the figures include the imports that a worker pays for once.
+The database must be empty. The round is filled, closed and checked first. A new process then stands in for a worker:
+it builds a release of ten tasks, unless `--cold`, and then the large one.
 """
 
 import argparse
@@ -13,51 +13,69 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from throwaway import start_throwaway
 
+SMALL_ROUND = 10
 
-def build() -> None:
+
+def build(is_cold: bool) -> None:
     from core.models import Job
     from core.outbox import run_job
     from releases.jobs import build_release
     from releases.models import Release
 
-    wall, cpu = time.perf_counter(), time.process_time()
-    run_job(Job.objects.get(name=build_release.name))
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    release = Release.objects.get()
+    small, large = Job.objects.filter(name=build_release.name).order_by("pk")
+    if not is_cold:
+        run_job(small)
+    start = time.perf_counter()
+    run_job(large)
+    seconds = time.perf_counter() - start
+    release = Release.objects.latest("pk")
     if not release.is_published:
         sys.exit(f"The build failed. {release.end_reason}")
     files = release.archive.manifest["files"]
     print(f"{release.task_count:,} tasks, {files['data/judgments.jsonl']['rows']:,} judgments")
-    print(f"{wall:.1f} s, {cpu:.1f} s of CPU in this process, at a load of {os.getloadavg()[0]:.1f}")
-    print(f"Peak memory {peak_megabytes():.0f} MB")
+    print(f"{seconds:.2f} s, at a load of {os.getloadavg()[0]:.1f}")
     print(f"{release.archive.size / 1e6:.0f} MB, from {sum(file['size'] for file in files.values()) / 1e6:.0f} MB")
 
 
-def peak_megabytes() -> float:
-    """From Linux's own count, since `getrusage` starts a child at its parent's peak."""
-    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    return int(status["VmHWM"].split()[0]) * 1024 / 1e6
+def megabytes(pid: int) -> float:
+    """Of a process and its children. A page that they share counts once."""
+    with suppress(OSError, StopIteration):  # it has just ended
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
+        own = next(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
+        return own * 1024 / 1e6 + sum(megabytes(int(child)) for child in children)
+    return 0
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--tasks", type=int, default=10_000)
     parser.add_argument("--database", default="", help="SQLite without it")
-    parser.add_argument("--build-in", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--cold", action="store_true", help="Include the imports that a worker pays for once")
+    parser.add_argument("--step", choices=["fill", "build"], help=argparse.SUPPRESS)
+    parser.add_argument("--folder", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.build_in:
-        start_throwaway(options.build_in, options.database)
-        return build()
-    with tempfile.TemporaryDirectory() as folder:
-        start_throwaway(Path(folder), options.database)
-        from release_round import signed_round
+    if options.step:
+        start_throwaway(options.folder, options.database)
+        if options.step == "build":
+            return build(options.cold)
+        from release_round import sign_rounds
 
-        signed_round(options.tasks)
-        subprocess.run([sys.executable, __file__, "--build-in", folder, "--database", options.database], check=True)
+        return sign_rounds(SMALL_ROUND, options.tasks)
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, *sys.argv, "--folder", folder, "--step"]
+        subprocess.run([*command, "fill"], check=True)
+        worker, peak = subprocess.Popen([*command, "build"]), 0.0
+        while worker.poll() is None:
+            peak = max(peak, megabytes(worker.pid))
+            time.sleep(0.25)
+        print(f"Peak memory {peak:.0f} MB, with the worker's child processes")
+        sys.exit(worker.returncode)
 
 
 if __name__ == "__main__":

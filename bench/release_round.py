@@ -9,6 +9,7 @@ from django.db import connection, transaction
 from django.db.models import Model
 from django.utils import timezone
 
+from core import bulk
 from core.outbox import run_due_jobs
 from jurybox.cli.installation import migrate
 from jurybox.demo import line
@@ -38,13 +39,20 @@ def text(characters: int) -> str:
     return PROSE[start : start + characters]
 
 
-def signed_round(tasks: int) -> None:
+def sign_rounds(*sizes: int) -> None:
+    """One round of each size, with its build waiting in the outbox."""
     migrate()
     demo = make_world(1, text(20))
-    study = line.add_study(demo, demo.honest, name="Benchmark", mode="single")
-    round = line.open_round(demo, study, [line.add_arm(demo, "Orchard", "1.0")], tasks)
-    for start in range(FIRST_ID, FIRST_ID + tasks, BATCH):
-        ids = range(start, min(start + BATCH, FIRST_ID + tasks))
+    rounds = [settled_round(demo, FIRST_ID + sum(sizes[:place]), size) for place, size in enumerate(sizes)]
+    for round in rounds:
+        request_release(actor=demo.manager, round_id=round.pk)
+
+
+def settled_round(demo: Demo, first_id: int, tasks: int) -> Round:
+    study = line.add_study(demo, demo.honest, name=f"Benchmark {first_id}", mode="single")
+    round = line.open_round(demo, study, [line.add_arm(demo, "Orchard", str(first_id))], tasks)
+    for start in range(first_id, first_id + tasks, BATCH):
+        ids = range(start, min(start + BATCH, first_id + tasks))
         with transaction.atomic():
             add_tasks(demo, round, ids)
             add_judgments(demo, round, ids)
@@ -54,17 +62,11 @@ def signed_round(tasks: int) -> None:
     result = gate.run_gate(actor=demo.manager, round_id=round.pk)
     gate.waive(actor=demo.manager, result_id=result.pk, reason="Simulated for a benchmark.")
     run_due_jobs()
-    request_release(actor=demo.manager, round_id=round.pk)
+    return round
 
 
 def insert(sample: Model, columns: str, rows: Iterable[tuple[Any, ...]]) -> None:
-    """Rows like `sample`, but for the named columns. It spares `bulk_create`'s work on each value."""
-    given = columns.split()
-    rest = [field for field in sample._meta.concrete_fields if field.column not in given and not field.primary_key]
-    same = tuple(field.get_db_prep_save(field.pre_save(sample, True), connection) for field in rest)
-    names = [connection.ops.quote_name(name) for name in (*given, *(field.column for field in rest))]
-    statement = f"INSERT INTO {sample._meta.db_table} ({', '.join(names)}) VALUES ({', '.join(['%s'] * len(names))})"
-    connection.cursor().executemany(statement, [row + same for row in rows])
+    bulk.insert(sample, columns.split(), rows)
 
 
 def add_tasks(demo: Demo, round: Round, ids: range) -> None:

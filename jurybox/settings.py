@@ -25,6 +25,7 @@ if IS_DEMO:
 
 REDIS_URL = env.str("REDIS_URL", default="")
 EMBEDDED = not REDIS_URL
+JOB_PROCESSES = env.int("JOB_PROCESSES", default=2)
 DEBUG = env.bool("DEBUG", default=False)
 
 SECRET_KEY = env.str("SECRET_KEY", default="") or (stored_secret(DATA_DIR) if EMBEDDED else "")

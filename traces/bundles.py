@@ -1,16 +1,21 @@
 """Steps as the bytes of a `StepBundle`, and back."""
 
 import json
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
+from isal import isal_zlib as zlib
+
 from traces.formats.model import Origin, Status, Step, StepKind, ToolCall, ToolKind, Trace, Usage
 
 # Showing one step unpacks its whole bundle, so a bundle stays small.
 BUNDLE_BYTES = 200_000
+# Looking a member up takes a tenth of the time of calling its class.
+_STEP_KINDS, _TOOL_KINDS, _STATUSES, _ORIGINS = (
+    {member.value: member for member in kind} for kind in (StepKind, ToolKind, Status, Origin)
+)
 _FIELDS = {kind: [field.name for field in fields(kind)] for kind in (Step, ToolCall, Usage)}
 
 
@@ -28,13 +33,15 @@ def pack(steps: Sequence[Step]) -> Iterator[tuple[int, int, bytes]]:
 
 
 def unpack(data: bytes | memoryview) -> Iterator[Step]:
-    for line in zlib.decompress(data).split(b"\n"):
-        values = json.loads(line)
+    for values in json.loads("[" + zlib.decompress(data).decode().replace("\n", ",") + "]"):
+        values["kind"] = _STEP_KINDS[values["kind"]]
         if tool := values.get("tool"):
-            values["tool"] = ToolCall(**tool | {"kind": ToolKind(tool["kind"]), "status": Status(tool["status"])})
-        for name, convert in (("kind", StepKind), ("origin", Origin), ("time", datetime.fromisoformat)):
-            if name in values:
-                values[name] = convert(values[name])
+            tool["kind"], tool["status"] = _TOOL_KINDS[tool["kind"]], _STATUSES[tool["status"]]
+            values["tool"] = ToolCall(**tool)
+        if "origin" in values:
+            values["origin"] = _ORIGINS[values["origin"]]
+        if "time" in values:
+            values["time"] = datetime.fromisoformat(values["time"])
         if "usage" in values:
             values["usage"] = Usage(**values["usage"])
         yield Step(**values)

@@ -17,6 +17,15 @@ def inert(cell: Any) -> Any:
     return cell
 
 
+def csv_cell(cell: Any) -> str:
+    """One cell as `csv_lines` writes it, for a caller whose cells repeat."""
+    if not isinstance(cell, str):
+        return "" if cell is None else str(cell)
+    cell = inert(cell)
+    is_plain = not ("," in cell or '"' in cell or "\n" in cell or "\r" in cell)
+    return cell if is_plain else '"' + cell.replace('"', '""') + '"'
+
+
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
     """Yield the header and each row as CSV. Text that would be a formula gets a leading apostrophe; None is empty."""
     buffer = io.StringIO()

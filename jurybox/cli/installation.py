@@ -1,5 +1,6 @@
 """What the commands on stored data share: finding the data folder, and starting Django on it."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -31,6 +32,9 @@ def start_django(data_dir: Path | None) -> None:
         django.setup()
     except (ImproperlyConfigured, OSError, ValueError) as error:
         raise RuleError(f"Jurybox cannot start with these settings. {error}") from None
+    # By default the collector walks all of Django every few thousand rows, for a tenth of a large job's time.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def require_database() -> None:

@@ -6,17 +6,17 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import orjson
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from releases.archive import layout, signing
+from releases.archive.growing import GrowingFile
 from releases.archive.tables import Row
 
 CHUNK_BYTES = 256 * 1024
 TRACE_PART_BYTES = 200_000_000
-COMPRESS_LEVEL = 1
 
 _LINE_BREAKS = [(mark.encode(), json.dumps(mark).strip('"').encode()) for mark in "\x85\u2028\u2029"]
 _PLAIN_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
@@ -38,14 +38,6 @@ def json_document(content: Any) -> bytes:
     return (json.dumps(content, ensure_ascii=False, indent=2, allow_nan=False) + "\n").encode()
 
 
-class Span(NamedTuple):
-    """Where some rows lie in the archive."""
-
-    path: str
-    offset: int
-    length: int
-
-
 class ArchiveWriter:
     def __init__(self, folder: Path, cleanup: ExitStack, keep_alive: Callable[[], None]) -> None:
         self.path = folder / "release.zip"
@@ -54,33 +46,32 @@ class ArchiveWriter:
         self._folder = folder
         self._cleanup = cleanup
         self._keep_alive = keep_alive
-        self._zip = cleanup.enter_context(
-            zipfile.ZipFile(self.path, "w", zipfile.ZIP_DEFLATED, compresslevel=COMPRESS_LEVEL)
-        )
-        self._growing: dict[str, IO[bytes]] = {}
-        self._sizes: dict[str, int] = {}  # kept here, since `tell` is a system call
+        self._zip = cleanup.enter_context(zipfile.ZipFile(self.path, "w", zipfile.ZIP_DEFLATED))
+        self._growing: dict[str, GrowingFile] = {}
         self._trace_part = 0
 
-    def growing_file(self, path: str) -> IO[bytes]:
+    def growing_file(self, path: str) -> GrowingFile:
         if path not in self._growing:
             draft = self._folder / path.replace("/", "_")
-            self._growing[path] = self._cleanup.enter_context(draft.open("wb", buffering=CHUNK_BYTES))
+            self._growing[path] = self._cleanup.enter_context(GrowingFile(draft))
         return self._growing[path]
 
     def before_closing(self, action: Callable[[], None]) -> None:
         """Run it while the files opened so far are still open, even if the build fails."""
         self._cleanup.callback(action)
 
-    def append(self, path: str, lines: bytes) -> Span:
-        span = Span(path, self._sizes.get(path, 0), len(lines))
-        self._sizes[path] = span.offset + self.growing_file(path).write(lines)
-        self.row_counts[path] = self.row_counts.get(path, 0) + lines.count(b"\n")
-        return span
+    def append(self, path: str, lines: bytes, rows: int) -> int:
+        """Return the offset at which they start."""
+        file = self.growing_file(path)
+        start = file.size
+        file.write(lines)
+        self.row_counts[path] = self.row_counts.get(path, 0) + rows
+        return start
 
-    def append_trace(self, line: bytes) -> None:
-        span = self.append(layout.traces_path(self._trace_part), line)
-        if span.offset + span.length >= TRACE_PART_BYTES:
-            self._pack(span.path)
+    def append_traces(self, lines: bytes, rows: int) -> None:
+        path = layout.traces_path(self._trace_part)
+        if rows and self.append(path, lines, rows) + len(lines) >= TRACE_PART_BYTES:
+            self._pack(path)
             self._trace_part += 1
 
     def pack_growing_files(self) -> None:
@@ -89,17 +80,10 @@ class ArchiveWriter:
 
     def _pack(self, path: str) -> None:
         file = self._growing.pop(path)
-        file.close()
-        draft, digest = Path(file.name), hashlib.sha256()
-        size = draft.stat().st_size
-        with draft.open("rb") as source, self._zip.open(path, "w", force_zip64=size > 2**30) as member:
-            while chunk := source.read(CHUNK_BYTES):
-                digest.update(chunk)
-                member.write(chunk)
-                self._keep_alive()
-        draft.unlink()
+        file.move_into(self._zip, path)
+        self._keep_alive()
         rows = {"rows": self.row_counts[path]} if path in self.row_counts else {}
-        self.files[path] = {"sha256": digest.hexdigest(), "size": size, **rows}
+        self.files[path] = {"sha256": file.digest.hexdigest(), "size": file.size, **rows}
 
     def add_packed(self, path: str, source: IO[bytes]) -> None:
         """Copy a file that is already compressed."""

@@ -12,6 +12,7 @@ from compliance import audit
 from core.errors import RuleError
 from core.events import publish
 from core.outbox import MAX_ATTEMPTS
+from core.processes import in_parallel
 from releases.archive.writer import ArchiveWriter, writing_archive
 from releases.build import documents, storage
 from releases.build.contents import Contents
@@ -96,14 +97,15 @@ def _write(release: Release, writer: ArchiveWriter, key: SigningKey, results: di
     private_key, keep_alive = keys.private_half(key), storage.heartbeat()
     people = People(release.round)
     reader = RoundReader(release.round, people)
-    contents = Contents(writer, release, reader.rubric)
-    for batch in reader.batches():
-        entries = contents.add(batch)
-        with transaction.atomic():
-            if not _still_mine(release).update(tasks_built=F("tasks_built") + len(entries)):
-                raise Overtaken
-            release.tasks.bulk_create(entries)
-        keep_alive()
+    contents = Contents(writer, release)
+    with in_parallel(reader.part, reader.batches()) as parts:
+        for part in parts:
+            starts = contents.write(part)
+            with transaction.atomic():
+                if not _still_mine(release).update(tasks_built=F("tasks_built") + len(part.entries)):
+                    raise Overtaken
+                contents.index(part.entries, starts)
+            keep_alive()
     contents.close()
     quality = quality_of(release, contents, writer.files, reader.rubric, people.masker()) | {"results": results}
     documents.add_documents(writer, release, quality)

@@ -1,117 +1,80 @@
-"""Writes a round's data files, and keeps count of what went into them."""
+"""Joins a round's parts into its data files and its index, and notes what a correction changed."""
 
-import hashlib
-from collections import Counter, defaultdict
-from statistics import fmean
+from collections import Counter
 from typing import Any
 
-from releases.archive import layout
-from releases.archive.flat_files import FlatFiles
-from releases.archive.tables import CHANGES, FLAT_TABLES, TASK_TABLES, Row, Rows
-from releases.archive.training import TrainingViews
-from releases.archive.writer import ArchiveWriter, json_lines
-from releases.build.rows import TaskData
-from releases.models import Release, ReleasedTask
-from scoring.models import RubricVersion
-from traces.formats.atif_writer import NAMESPACE, to_atif
+import orjson
 
-DIGEST_LENGTH = 16  # enough to notice a change between two versions
-MIX = ("stack", "category", "difficulty", "origin", "rights", "split", "settled_by")
+from core import bulk
+from releases.archive import flat_files, layout
+from releases.archive.parts import INDEXED, Entry, Part, Totals
+from releases.archive.tables import CHANGES, FLAT_TABLES, TASK_TABLES, Row
+from releases.archive.writer import ArchiveWriter, json_lines
+from releases.models import Release, ReleasedTask
+
+_FACTS = (*INDEXED, "outcome", "traces_digest")
 
 
 class Contents:
-    def __init__(self, writer: ArchiveWriter, release: Release, rubric: RubricVersion) -> None:
+    def __init__(self, writer: ArchiveWriter, release: Release) -> None:
         self._writer, self._release = writer, release
-        self._tables = {table.name: FlatFiles(writer, table) for table in FLAT_TABLES}
-        level_counts = {dimension.key: len(dimension.levels) for dimension in rubric.dimensions.all()}
-        self.training = TrainingViews(level_counts, rubric.number)
-        self.mix: dict[str, Counter[Any]] = {name: Counter() for name in MIX}
-        self.reviewed_tasks = 0
-        self.outcomes: dict[str, Counter[str]] = defaultdict(Counter)  # by arm
-        self.judgments: Counter[tuple[Any, ...]] = Counter()  # by expert, tier, experience, role and blindness
-        self.changes: Counter[str] = Counter()
-        self.changed_tables: Counter[str] = Counter()
+        self.totals = Totals()
+        self.changes: list[Row] = []
+        for table in FLAT_TABLES:
+            writer.append(layout.table_path(table.name), b"", 0)
+            writer.growing_file(layout.csv_path(table.name)).write(flat_files.csv_header(table))
+        with_parquet = FLAT_TABLES if flat_files.has_parquet() else ()
+        self._parquet = {table.name: flat_files.open_parquet(writer, table) for table in with_parquet}
 
-    def add(self, batch: list[TaskData]) -> list[ReleasedTask]:
-        """Return the batch's entries in the index."""
-        entries = [self._add_task(task) for task in batch]
-        if previous := self._release.supersedes:
-            earlier = previous.tasks.filter(task__in=[entry.task_id for entry in entries])
-            before = {entry.task_id: _digests(entry) for entry in earlier}
-            for entry in entries:
-                self._compare(entry, before.get(entry.task_id))
-        return entries
+    def write(self, part: Part) -> dict[str, int]:
+        """Return where the part starts in each JSON lines file."""
+        for name, rows in part.csv.items():
+            self._writer.growing_file(layout.csv_path(name)).write(rows)
+        for name, batch in part.arrow.items():
+            self._parquet[name].write_batch(batch)
+        self._writer.append_traces(b"".join(part.trajectories), len(part.trajectories))
+        self.totals.add(part.totals)
+        return {path: self._writer.append(path, *lines) for path, lines in part.lines.items()}
+
+    def index(self, entries: list[Entry], starts: dict[str, int]) -> None:
+        start_of = {table.name: starts[layout.table_path(table.name)] for table in TASK_TABLES}
+        changes, rows = self._compare(entries), []
+        for entry in entries:
+            parts = {name: (start_of[name] + at, size, digest) for name, (at, size, digest) in entry.parts.items()}
+            change = changes.get(entry.facts["task_id"], "")
+            rows.append((*map(entry.facts.get, _FACTS), change, orjson.dumps(parts).decode()))
+        bulk.insert(ReleasedTask(release=self._release), (*_FACTS, "change", "parts"), rows)
 
     def close(self) -> None:
         """Call it once the whole index is stored."""
         if previous := self._release.supersedes:
             gone = previous.tasks.exclude(task__in=self._release.tasks.values("task")).order_by("task")
-            for task_id in gone.values_list("task", flat=True):
-                self._note_change(task_id, "removed", [])
-        for table in self._tables.values():
-            table.close()
+            self.changes += [{"task_id": pk, "change": "removed", "tables": []} for (pk,) in gone.values_list("task")]
+        last = Part()
+        last.add_table(CHANGES, self.changes, json_lines(self.changes))
+        self.write(last)
+        for file in self._parquet.values():
+            file.close()
         self._writer.pack_growing_files()
 
-    def _add_task(self, data: TaskData) -> ReleasedTask:
-        rows, task = data.rows, data.rows["tasks"][0]
-        parts, traces = {}, hashlib.sha256()
-        for table in TASK_TABLES:
-            if rows[table.name]:
-                span, lines = self._tables[table.name].add(rows[table.name])
-                parts[table.name] = [span.offset, span.length, _digest(lines)]
-        for run in rows["runs"]:
-            self.outcomes[run["arm"]][run["outcome"]] += 1
-            if trace := data.traces.get(run["run_id"]):
-                trajectory = to_atif(trace) | {"trajectory_id": run["trajectory_id"]}
-                trajectory["extra"][NAMESPACE] |= {name: run[name] for name in ("task_id", "run_id", "arm")}
-                line = json_lines([trajectory])
-                self._writer.append_trace(line)
-                traces.update(line)
-        for view, row in self.training.rows_for(rows, data.traces):
-            self._writer.append(layout.view_path(view, task["split"]), json_lines([row]))
-        self._count(task, rows)
-        return ReleasedTask(
-            release_id=self._release.pk,
-            **{name: task[name] for name in ("task_id", "title", "stack", "category", "difficulty", "settled_by")},
-            outcome=_outcome(rows["verdicts"]),
-            parts=parts,
-            traces_digest=traces.hexdigest()[:DIGEST_LENGTH],
-        )
+    def changed_tables(self) -> Counter[str]:
+        return Counter(table for change in self.changes for table in change["tables"])
 
-    def _count(self, task: Row, rows: Rows) -> None:
-        self.reviewed_tasks += task["is_reviewed"]
-        for name, counts in self.mix.items():
-            counts[task[name]] += 1
-        for row in rows["judgments"]:
-            if row["is_final"]:
-                self.judgments[row["expert"], row["tier"], row["experience"], row["role"], row["is_blind"]] += 1
-
-    def _compare(self, entry: ReleasedTask, before: dict[str, Any] | None) -> None:
-        now = _digests(entry)
-        if before != now:
-            entry.change = "added" if before is None else "changed"
-            tables = sorted(name for name in {*now, *before} if now.get(name) != before.get(name)) if before else []
-            self._note_change(entry.task_id, entry.change, tables)
-
-    def _note_change(self, task_id: int, change: str, tables: list[str]) -> None:
-        self._tables[CHANGES.name].add([{"task_id": task_id, "change": change, "tables": tables}])
-        self.changes[change] += 1
-        self.changed_tables.update(tables)
+    def _compare(self, entries: list[Entry]) -> dict[int, str]:
+        """Return how each task that differs from the superseded release does so."""
+        if not (previous := self._release.supersedes):
+            return {}
+        now = {entry.facts["task_id"]: _digests(entry.parts, entry.facts["traces_digest"]) for entry in entries}
+        earlier = previous.tasks.filter(task__among=now).values_list("task", "parts", "traces_digest")
+        before = {task_id: _digests(parts, traces) for task_id, parts, traces in earlier}
+        changes = {}
+        for task_id, new in now.items():
+            if (old := before.get(task_id)) != new:
+                changes[task_id] = "added" if old is None else "changed"
+                tables = sorted(name for name in {*new, *old} if new.get(name) != old.get(name)) if old else []
+                self.changes.append({"task_id": task_id, "change": changes[task_id], "tables": tables})
+        return changes
 
 
-def _digest(lines: bytes) -> str:
-    return hashlib.sha256(lines).hexdigest()[:DIGEST_LENGTH]
-
-
-def _digests(entry: ReleasedTask) -> dict[str, Any]:
-    return {table: part[-1] for table, part in entry.parts.items()} | {"traces": entry.traces_digest}
-
-
-def _outcome(verdicts: list[Row]) -> str:
-    if ranks := [row for row in verdicts if row["kind"] == "rank" and row["dimension"] is None]:
-        best = [row["arm"] for row in ranks if row["value"] == 1]
-        if len(best) < len(ranks):
-            return f"Preferred: {' and '.join(best)}"
-        return f"Same: {ranks[0]['tie'].replace('_', ' ')}" if ranks[0]["tie"] else "Same"
-    scores = [row["value"] for row in verdicts if row["kind"] == "score" and row["value"] is not None]
-    return f"Mean score {fmean(scores):.1f}" if scores else "No score"
+def _digests(parts: dict[str, Any], traces_digest: str) -> dict[str, str]:
+    return {table: part[-1] for table, part in parts.items()} | {"traces": traces_digest}

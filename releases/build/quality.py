@@ -10,6 +10,7 @@ from django.utils import timezone
 from qa.gate import report_of
 from releases.archive import metadata
 from releases.archive.masking import Masker
+from releases.archive.parts import MIX
 from releases.archive.tables import VIEWS
 from releases.archive.training import LEFT_OUT, THRESHOLDS
 from releases.build.contents import Contents
@@ -37,7 +38,7 @@ def quality_of(
         "rubric": _rubric(rubric),
         "pool": _pool(contents),
         "tasks": _tasks(release, contents),
-        "task_mix": {name: _tally(counts, "tasks") for name, counts in contents.mix.items()},
+        "task_mix": {name: _tally(contents.totals.tasks[name], "tasks") for name in MIX},
         "gate": gate,
         "agreement": {
             row["key"]: _agreement(row) for row in gate["figures"]["agreement"] if row["kind"] == "dimension"
@@ -85,8 +86,9 @@ def _agreement(figure: Data) -> Data:
 def _changes(release: Release, contents: Contents) -> Data | None:
     if release.supersedes is None:
         return None
-    counts = {change: contents.changes[change] for change in ("added", "changed", "removed")}
-    return counts | {"tables": _tally(contents.changed_tables, "tasks")}
+    found = Counter(row["change"] for row in contents.changes)
+    counts = {change: found[change] for change in ("added", "changed", "removed")}
+    return counts | {"tables": _tally(contents.changed_tables(), "tasks")}
 
 
 def _method(round: Round) -> Data:
@@ -117,8 +119,8 @@ def _arms(round: Round, contents: Contents) -> list[Data]:
         {
             **{name: getattr(pin.arm, name) for name in ("name", "model", "version", "harness", "allows_training")},
             "is_anchor": pin.is_anchor,
-            "runs": contents.outcomes[pin.arm.name].total(),
-            "outcomes": {outcome: contents.outcomes[pin.arm.name][outcome] for outcome in Run.Outcome.values},
+            "runs": contents.totals.outcomes[pin.arm.name].total(),
+            "outcomes": {outcome: contents.totals.outcomes[pin.arm.name][outcome] for outcome in Run.Outcome.values},
             **by_arm.get(pin.arm_id, none),
         }
         for pin in round.pinned_arms.select_related("arm")
@@ -144,13 +146,13 @@ def _rubric(rubric: RubricVersion) -> Data:
 
 def _pool(contents: Contents) -> Data:
     totals: dict[str, Counter[Any]] = {name: Counter() for name in ("expert", "tier", "experience", "role", "is_blind")}
-    for values, count in contents.judgments.items():
+    for values, count in contents.totals.judgments.items():
         for counts, value in zip(totals.values(), values, strict=True):
             counts[value] += count
     bands = [*reversed(EXPERIENCE_BANDS.values()), "unknown"]
     return {
         "experts": len(totals["expert"]),
-        "judgments": contents.judgments.total(),
+        "judgments": contents.totals.judgments.total(),
         "blind_judgments": totals["is_blind"][True],
         "most_by_one_expert": max(totals["expert"].values(), default=0),
         **{name: _tally(totals[name], "judgments") for name in ("tier", "role")},
@@ -162,7 +164,7 @@ def _tasks(release: Release, contents: Contents) -> Data:
     ended = release.round.tasks.filter(purpose=Task.Purpose.WORK, station__in=Task.ENDED)
     counts = dict(ended.values_list("station").annotate(Count("pk")))
     left_out = {station.value: counts.get(station, 0) for station in Task.ENDED}
-    return {"released": release.task_count, "reviewed": contents.reviewed_tasks, **left_out}
+    return {"released": release.task_count, "reviewed": contents.totals.tasks["is_reviewed"][True], **left_out}
 
 
 def _training(contents: Contents, files: metadata.Files) -> Data:
@@ -175,7 +177,7 @@ def _training(contents: Contents, files: metadata.Files) -> Data:
             "left_out": [
                 {"reason": reason, "what": what, "count": count}
                 for reason, what in LEFT_OUT.items()
-                if (count := contents.training.left_out[view.name][reason])
+                if (count := contents.totals.left_out[view.name][reason])
             ],
         }
         for view in VIEWS

@@ -1,5 +1,6 @@
 import os
 import signal
+import threading
 
 import pytest
 from django.conf import settings
@@ -12,8 +13,9 @@ from compliance.models import Role
 from core.models import Job
 from core.outbox import run_due_jobs
 from releases.archive.verification import verify_archive
+from tasks.services.rounds import reopen_round
 from tests import factories
-from tests.releases.rounds import pass_gate, sign, small_round
+from tests.releases.rounds import files_of, pass_gate, released, sign, small_round
 
 pytestmark = pytest.mark.slow
 
@@ -53,3 +55,24 @@ def test_a_killed_worker_leaves_nothing_to_download_and_the_build_then_completes
     assert (release.build_attempt, release.tasks.count(), verify_archive(path).problems) == (3, 2, [])
     assert not list((settings.DATA_DIR / "builds").iterdir())
     assert not default_storage.exists(release.archive.file.name.replace("-3/", "-2/"))
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_several_processes_write_the_same_data_files_as_one(project, monkeypatch):
+    round = small_round(project)
+    alone = released(round)
+    reopen_round(actor=alone.requested_by, round_id=round.pk, reason="To build it again.")
+    monkeypatch.setattr("releases.build.rows.BATCH_TASKS", 1)
+    monkeypatch.setattr(threading, "active_count", lambda: 1)  # the test runner has threads of its own
+    forks, fork = [], os.fork
+    monkeypatch.setattr(os, "fork", lambda: forks.append(1) or fork())
+
+    shared = released(round, note="Nothing changed.")
+
+    def data(release):
+        return {path: content for path, content in files_of(release).items() if path.startswith(("data/", "csv/"))}
+
+    assert len(forks) == 2
+    assert data(shared) == data(alone)
+    assert [*shared.tasks.order_by("task").values_list("parts")] == [*alone.tasks.order_by("task").values_list("parts")]
