@@ -12,14 +12,16 @@ from analytics import results
 from analytics.access import access_alert, readable_study, visible_alerts, visible_results
 from analytics.alerts import acknowledge_alert
 from analytics.board import project_board
+from analytics.cross_check import cross_check
 from analytics.cuts import Cut, parse_cut
 from analytics.models import Alert, Result
 from analytics.trends import study_trend
 from compliance.access import READER_ROLES, access_project
 from compliance.endpoints import Endpoint, ListEndpoint
-from compliance.models import Role
+from compliance.models import Project, Role
 from core.api import IdField, PageFilters
 from tasks.access import access_round
+from tasks.models import Study
 
 
 class FiguresSerializer(serializers.Serializer):
@@ -92,6 +94,27 @@ class ProjectBoard(FiguresEndpoint):
         return self.figures(project_board(found, self.cut), found)
 
 
+class CrossCheck(Endpoint):
+    serializer_class = FiguresSerializer
+
+    def checked(self, project: Project, study: Study | None = None) -> Response:
+        data = cross_check(self.actor, project, study)
+        return self.show({"conclusion": data["conclusion"], "is_provisional": data["is_provisional"], "figures": data})
+
+
+class ProjectCrossCheck(CrossCheck):
+    def get(self, request: Request, project_id: int) -> Response:
+        """How well each mined signal tracks the experts' verdicts, over the project's runs that you may see."""
+        return self.checked(access_project(self.actor, project_id, *READER_ROLES))
+
+
+class StudyCrossCheck(CrossCheck):
+    def get(self, request: Request, study_id: int) -> Response:
+        """How well each mined signal tracks the experts' verdicts, over the study's runs that you may see."""
+        study = readable_study(self.actor, study_id)
+        return self.checked(study.project, study)
+
+
 class ShareResults(FiguresEndpoint):
     @extend_schema(request=None)
     def post(self, request: Request, round_id: int) -> Response:
@@ -141,6 +164,8 @@ urlpatterns = [
     path("rounds/<int:round_id>/results/unshare/", UnshareResults.as_view(), name="api_unshare_results"),
     path("studies/<int:study_id>/results/", StudyResults.as_view(), name="api_study_results"),
     path("projects/<int:project_id>/board/", ProjectBoard.as_view(), name="api_project_board"),
+    path("projects/<int:project_id>/cross-check/", ProjectCrossCheck.as_view(), name="api_project_cross_check"),
+    path("studies/<int:study_id>/cross-check/", StudyCrossCheck.as_view(), name="api_study_cross_check"),
     path("alerts/", Alerts.as_view(), name="api_alerts"),
     path("alerts/<int:alert_id>/", OneAlert.as_view(), name="api_alert"),
     path("alerts/<int:alert_id>/acknowledge/", AcknowledgeAlert.as_view(), name="api_acknowledge_alert"),

@@ -13,7 +13,8 @@ def project_board(results: Sequence[Result], cut: Cut | None = None) -> Data:
     def work_out() -> Data:
         from analytics.figures.comparisons import board_figures
 
-        compared = [(result, facts_of(result).cut(cut)) for result in results if len(result.data["arms"]) > 1]
+        ranked = [result for result in results if len(result.data["arms"]) > 1 and not result.data["shadow"]]
+        compared = [(result, facts_of(result).cut(cut)) for result in ranked]
         compared = [(result, facts) for result, facts in compared if facts.ranks and len(facts.judgments)]
         arms = {arm["id"]: arm for result, _ in compared for arm in result.data["arms"]}
         board = board_figures([facts for _, facts in compared]) | {

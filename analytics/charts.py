@@ -1,4 +1,4 @@
-"""The three kinds of chart: intervals, a trend with its band, and stacked Good, Same and Bad."""
+"""The three kinds of chart: intervals, a trend with its band, and stacked shares."""
 
 import json
 from typing import Any
@@ -46,24 +46,29 @@ def intervals(rows: Rows, *, title: str, axis: str, domain: list[float], zero: b
     return alt.layer(*layers).properties(width=WIDTH, height=height, description=title)
 
 
-@chart
-def stacked(rows: Rows, *, title: str) -> Any:
+def stacked(rows: Rows, *, title: str) -> str:
     """Each row has `place`, `label` and the counts `good`, `same` and `bad`."""
+    tones = {"good": "good", "same": "muted", "bad": "bad"}
+    bars = [row | {"parts": [[tone, row[name]] for name, tone in tones.items()]} for row in rows]
+    return shares(bars, title=title, axis="Share of judgments")
+
+
+@chart
+def shares(rows: Rows, *, title: str, axis: str) -> Any:
+    """Each row has `place`, `label` and `parts`, a list of tones with their counts."""
     import altair as alt
 
     parts = []
     for row in rows:
-        total, start = row["good"] + row["same"] + row["bad"], 0.0
-        for name, tone in (("good", "good"), ("same", "muted"), ("bad", "bad")):
-            end = start + row[name] / total
-            text = f"{row[name]:,}" if end - start > 0.02 * len(f"{row[name]:,}") + 0.005 else ""
+        total, start = sum(count for _, count in row["parts"]), 0.0
+        for tone, count in row["parts"]:
+            end = start + count / total
+            text = f"{count:,}" if end - start > 0.02 * len(f"{count:,}") + 0.005 else ""
             span = {"start": start, "end": end, "middle": (start + end) / 2}
             parts.append({"place": row["place"], "tone": tone, "text": text} | span)
             start = end
     base = alt.Chart(alt.Data(values=parts)).encode(y=_labels(alt, rows))
-    x = alt.X(
-        "start:Q", title="Share of judgments", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format="%", tickCount=4)
-    )
+    x = alt.X("start:Q", title=axis, scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format="%", tickCount=4))
     bars = base.mark_bar(height=22, stroke=SURFACE, aria=False).encode(x=x, x2="end:Q", color=_tone(alt))
     counts = base.mark_text(color=SURFACE, fontWeight=600, aria=False).encode(x="middle:Q", text="text:N")
     return alt.layer(bars, counts).properties(width=WIDTH, height=30 * len(rows), description=title)

@@ -3,8 +3,12 @@ from analytics.alerts import share_alerts
 from analytics.improvement import boards  # noqa: F401
 from analytics.logs import jobs  # noqa: F401 (it registers its tasks)
 from analytics.results import current_result
+from analytics.shadow.runs import mined_counts
 from core.events import subscribe
+from scoring.panels import provide_mined_counts
 from tasks.models import Round
+
+provide_mined_counts(mined_counts)
 
 
 @subscribe("round.closed")

@@ -15,6 +15,7 @@ from analytics.access import client_results, holds_role, latest_results, visible
 from analytics.cuts import Cut
 from analytics.design import METHOD_VERSION, SEED, Data, design_of, thresholds_of
 from analytics.models import Look, Result, Series
+from analytics.shadow.runs import run_rows
 from compliance import audit
 from compliance.access import STAFF_ROLES
 from compliance.models import User
@@ -58,6 +59,12 @@ def _last_look(round: Round) -> Look | None:
     return round.looks.filter(closed_at__gte=round.closed_at).order_by("pk").last() if round.closed_at else None
 
 
+def _design(round: Round, judgment_ids: list[int]) -> Data:
+    """A shadow test's runs go with its design, so that a cut or a reader needs nothing but the stored result."""
+    shadow = {"runs": run_rows(round.pk, judgment_ids)} if round.study.is_shadow_test else None
+    return design_of(round) | {"shadow": shadow}
+
+
 def _work_out(round: Round, design: Data, facts: "Facts", look: Look | None) -> Result:
     from analytics.figures import round_figures, scores
 
@@ -78,7 +85,8 @@ def preview(round: Round) -> Result:
     """The figures as they stand, neither stored nor tested for a regression."""
     from analytics.facts import load_facts
 
-    design, ids = design_of(round), judgments_of(round)
+    ids = judgments_of(round)
+    design = _design(round, ids)
     result = cached("preview", [design, ids], lambda: _work_out(round, design, load_facts(round.pk, ids), None))
     result.round = round
     return result
@@ -100,8 +108,11 @@ def shown_result(user: User, round: Round) -> Result | None:
 
 
 def is_stale(result: Result) -> bool:
-    """Whether judgments were added, revised or excluded since. A released round's results stand."""
-    return result.round.status != Round.Status.RELEASED and result.judgment_ids != judgments_of(result.round)
+    """Whether judgments were added, revised or excluded since, or runs mined anew. A released round's results stand."""
+    if result.round.status == Round.Status.RELEASED:
+        return False
+    ids, shadow = judgments_of(result.round), result.data["shadow"]
+    return result.judgment_ids != ids or bool(shadow and shadow["runs"] != run_rows(result.round_id, ids))
 
 
 @transaction.atomic
@@ -118,7 +129,8 @@ def current_result(round: Round, *, actor: User | None = None) -> Result:
     from analytics.facts import load_facts
     from analytics.looks import take_look
 
-    design, facts = design_of(round), load_facts(round.pk, judgments_of(round))
+    ids = judgments_of(round)
+    design, facts = _design(round, ids), load_facts(round.pk, ids)
     if needs_look:
         Study.objects.select_for_update(no_key=True).only("pk").get(pk=round.study_id)  # looks are numbered in turn
         look = take_look(round, design, facts)

@@ -25,7 +25,7 @@ def study_trend(results: Sequence[Result], cut: Cut | None = None) -> Data:
     for result, data in pairs:
         if mode == "single":
             _add_scores(lines, data, result.severity, offsets[data["rubric"]["id"]])
-        else:
+        elif not data["shadow"]:
             _add_comparisons(lines, data)
     trend: Data = {kind: [_with_direction(line) for line in found.values()] for kind, found in lines.items()}
     trend |= {

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 
 from compliance.access import require_manager
-from compliance.models import Project, User
+from compliance.models import Project, Role, User
 from core.errors import RuleError
 from core.validation import refuse_field
 from experts.models import Expert
@@ -32,11 +32,10 @@ def _rubric(actor: User, project: Project) -> Rubric:
 
 def _team(actor: User, project: Project, emails: Sequence[str]) -> list[Expert]:
     """Newcomers skip screening and the exam. They get no tier, so no other study's work can reach them."""
-    if actor.email in emails and not Expert.objects.filter(user=actor).exists():
-        problem = (
-            f"{actor.email} is you, and nobody admits themselves. Leave it out, or have another manager invite you."
-        )
-        raise refuse_field("team", problem)
+    others = project.grants.live().exclude(role=Role.EXPERT).filter(user__email__in=emails).select_related("user")
+    if grant := others.first():
+        who = f"{grant.user.email} is this project's {grant.get_role_display().lower()}"
+        raise refuse_field("team", f"{who}, and whoever runs and judges tasks holds no other role. Leave them out.")
     invitees = [Invitee(email, profile={"clearance": project.sensitivity}) for email in emails]
     invite_experts(actor=actor, invitees=invitees, status=Expert.Status.NDA)
     team = list(Expert.objects.filter(user__email__in=emails).select_related("user"))

@@ -15,7 +15,7 @@ from scoring.drafts import draft_of, for_current_traces, state_of
 from scoring.form import WITH_RUBRIC, Form, form_of
 from scoring.judgments import latest_judgment, rework_of
 from scoring.models import Draft, Judgment, Rework
-from scoring.panels import Panel, panels_for
+from scoring.panels import MinedCounts, Panel, mined_counts_for, panels_for
 from scoring.rows import answers_of
 from tasks.access import access_assignment, names_to_mask
 from tasks.models import Assignment, Run
@@ -117,16 +117,25 @@ class Desk:
         return panels_for(self.assignment, list(self.form.sides.values()))
 
     @cached_property
+    def mined(self) -> dict[str, MinedCounts]:
+        """By side, for an owner whose form is open."""
+        sides = self.form.sides if self.form.is_owner and self.is_open else {}
+        found = mined_counts_for(list(sides.values())) if sides else {}
+        return {side: found[run.pk] for side, run in sides.items() if run.pk in found}
+
+    @cached_property
     def draft(self) -> Draft:
         return draft_of(self.assignment)
 
     @property
     def answers(self) -> Answers:
-        """What the form shows: the draft, or else the submitted judgment, or else what a panel proposes."""
+        """What the form shows: the draft, or else the submitted judgment, or else what is mined or proposed."""
         if self.is_open and self.draft.answers:
             return for_current_traces(self.form, self.draft.answers)
         if self.judgment:
             return answers_of(self.judgment, self.form)
+        if mined := self.mined:
+            return {"runs": {side: {key: len(steps) for key, steps in mined[side].items()} for side in mined}}
         return next((panel.initial_answers for panel in self.panels if panel.initial_answers), {})
 
     def draft_payload(self) -> dict[str, Any]:

@@ -33,3 +33,18 @@ def provide_panel(provider: Provider) -> Provider:
 
 def panels_for(assignment: Assignment, runs: list[Run]) -> list[Panel]:
     return [panel for provider in _providers if (panel := provider(assignment, runs))]
+
+
+MinedCounts = dict[str, list[int]]  # for each of an owner's counts, the steps at which the trace shows it
+CountProvider = Callable[[list[Run]], dict[int, MinedCounts]]
+_count_providers: list[CountProvider] = []
+
+
+def provide_mined_counts(provider: CountProvider) -> CountProvider:
+    """Register a function from an owner's runs to the counts of each, by run id. They fill the form until a draft."""
+    _count_providers.append(provider)
+    return provider
+
+
+def mined_counts_for(runs: list[Run]) -> dict[int, MinedCounts]:
+    return {run_id: counts for provider in _count_providers for run_id, counts in provider(runs).items()}

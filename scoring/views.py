@@ -59,6 +59,7 @@ def _run(desk: Desk, side: Side) -> dict[str, Any]:
         "path": f"runs.{side.letter}",
         "view": view,
         "turns": [(turn, first_steps.get(turn, 1)) for turn in side.scored_turns],
+        "mined": desk.mined.get(side.letter),
         "result": questions.result_question(side.letter, list(desk.form.sides)),
     }
 

@@ -4,6 +4,7 @@ from analytics.design import Data
 from analytics.exhibits import comparisons, reasons, scores
 from analytics.exhibits.comparisons import board_exhibits
 from analytics.exhibits.parts import Exhibit
+from analytics.exhibits.shadow import shadow_exhibits
 from analytics.exhibits.trends import trend_exhibits
 
 __all__ = ["Exhibit", "board_exhibits", "round_exhibits", "trend_exhibits"]
@@ -12,7 +13,12 @@ __all__ = ["Exhibit", "board_exhibits", "round_exhibits", "trend_exhibits"]
 def round_exhibits(data: Data) -> list[Exhibit]:
     if not data["judgments"]:
         return []
-    exhibits = [
+    exhibits = [*shadow_exhibits(data), scores.means(data)] if data["shadow"] else _judged(data)
+    return [exhibit for exhibit in exhibits if exhibit.rows]
+
+
+def _judged(data: Data) -> list[Exhibit]:
+    return [
         *(comparisons.gsb_exhibits(data) if data["gsb"] else []),
         *(comparisons.ranking_exhibits(data) if data["ranking"] else []),
         scores.regression(data),
@@ -21,4 +27,3 @@ def round_exhibits(data: Data) -> list[Exhibit]:
         reasons.failures(data),
         reasons.breakdown(data),
     ]
-    return [exhibit for exhibit in exhibits if exhibit.rows]

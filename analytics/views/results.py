@@ -38,7 +38,10 @@ def project_board(request: HttpRequest, project_id: int) -> HttpResponse:
         f"{reader.project}: results",
         board_exhibits(data),
         found,
-        buttons=[("Net Improvement Rate", reverse("improvement_board", args=[project_id]))],
+        buttons=[
+            ("Net Improvement Rate", reverse("improvement_board", args=[project_id])),
+            ("Cross-check", reverse("project_cross_check", args=[project_id])),
+        ],
         board=data,
         is_provisional=any(result.is_provisional for result in found),
         studies=[(study, result) for study, result in studies if result or reader.is_staff],
@@ -55,7 +58,8 @@ def study_results(request: HttpRequest, study_id: int) -> HttpResponse:
     listed = [(round, by_round.get(round.pk)) for round in rounds.order_by("-number")]
     trend = study_trend(found, reader.cut)
     buttons = [("Study", reverse("admin:tasks_study_change", args=[study.pk]))] * reader.is_staff
-    if reader.manages:
+    buttons.append(("Cross-check", reverse("study_cross_check", args=[study.pk])))
+    if reader.manages and not study.is_shadow_test:
         buttons.append(("Thresholds", reverse("study_thresholds", args=[study.pk])))
         buttons.append(("Plan a round's size", f"{reverse('plan_study')}?study={study.pk}"))
     return reader.exhibits_page(
@@ -87,7 +91,10 @@ def round_results(request: HttpRequest, round_id: int) -> HttpResponse:
         round_exhibits(data) if data else [],
         [result] if result else [],
         crumbs=reader.crumbs(round.study),
-        buttons=[("All rounds of the study", reverse("study_results", args=[round.study_id]))],
+        buttons=[
+            ("All rounds of the study", reverse("study_results", args=[round.study_id])),
+            ("Cross-check", reverse("study_cross_check", args=[round.study_id])),
+        ],
         round=round,
         result=result,
         data=data,

@@ -14,6 +14,7 @@ from jurybox.demo import (
     open_work,
     own_rubric,
     releasing,
+    shadow,
     trend,
     workflows,
     workforce,
@@ -41,6 +42,7 @@ def fill(password: str, seed: int = SEED) -> Demo:
         checks.run_checks(demo)
         own_rubric.open_study(demo)
         integrations.move_in(demo)
+        shadow.run_shadow_test(demo)
         curation.add_candidates(demo)
         workflows.queue_runs(demo)
         run_due_jobs()

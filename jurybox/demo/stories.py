@@ -53,11 +53,11 @@ def prompt_of(scenario: Scenario) -> str:
     return f"{scenario.prompt}\n\n{scenario.rule}"
 
 
-def _diff(path: str, before: str, after: str) -> str:
+def diff_of(path: str, before: str, after: str) -> str:
     return "".join(difflib.unified_diff(before.splitlines(True), after.splitlines(True), f"a/{path}", f"b/{path}"))
 
 
-class _Teller:
+class Teller:
     def __init__(self, chance: Random, story: Story) -> None:
         self.chance, self.story, self.scenario = chance, story, story.scenario
         self.levels = {key: level(value) for key, value in story.quality.items()}
@@ -86,7 +86,7 @@ class _Teller:
 
     def edit(self, code: str) -> int:
         path, before, self.code = self.scenario.path, self.code, code
-        return self.call("edit_file", ToolKind.EDIT, path, "Edited.", paths=[path], diff=_diff(path, before, code))
+        return self.call("edit_file", ToolKind.EDIT, path, "Edited.", paths=[path], diff=diff_of(path, before, code))
 
     def check(self) -> int:
         passes = self.code == self.scenario.done
@@ -162,11 +162,11 @@ class _Teller:
 
 def tell(chance: Random, scenario: Scenario, quality: Quality) -> Story:
     story = Story(scenario, quality)
-    teller = _Teller(chance, story)
+    teller = Teller(chance, story)
     teller.person(prompt_of(scenario))
     teller.explore()
     teller.converse()
     teller.plan()
     teller.solve()
-    story.diff = _diff(scenario.path, scenario.before, teller.code)
+    story.diff = diff_of(scenario.path, scenario.before, teller.code)
     return story

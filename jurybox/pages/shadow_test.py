@@ -38,7 +38,7 @@ class ShadowTestForm(ProjectForm):
         label="E-mail addresses",
         max_length=LARGEST_TEAM * 300,
         widget=forms.Textarea({"rows": 3}),
-        help_text="One a line. Newcomers are invited, and need no exam or tier.",
+        help_text="One a line, without you or the reader. Newcomers are invited, and need no exam or tier.",
     )
     is_reviewed = forms.BooleanField(label="A colleague also reviews each task, blind", required=False)
     target_tasks = forms.IntegerField(
@@ -54,7 +54,7 @@ class ShadowTestForm(ProjectForm):
         super().__init__(*args)
         self.fields["client"].label = "Organisation"
         self.fields["sensitivity"].help_text = "Of a new project. Newcomers get this clearance."
-        self.fields["client_email"].label = "Reader's e-mail (optional)"
+        self.fields["client_email"].label = "Reader's e-mail"
         self.fields["client_email"].help_text = "They are invited to the portal, where shared results appear."
 
     def clean_team(self) -> list[str]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
 from releases.archive.tables import TASK_TABLES, Rows
-from traces.blinding.people import Person, without_names
+from traces.blinding.people import TOOL_TEXTS, NameMasker
 from traces.formats.model import Step, Trace
 
 _WRITTEN = [
@@ -15,18 +14,12 @@ _WRITTEN = [
 ]
 
 
-class Masker:
-    def __init__(self, people: Iterable[Person]) -> None:
-        self._people = list(people)
-
+class Masker(NameMasker):
     def _narrowed(self, texts: Iterable[str]) -> "Masker | None":
         """One quick search spares most tasks the patterns."""
         lowered = "\n".join(texts).lower()
         present = [person for person in self._people if person.may_be_in(lowered)]
         return Masker(present) if present else None
-
-    def text(self, text: str, *, is_prose: bool = True) -> str:
-        return without_names(text, self._people, is_prose=is_prose)
 
     def mask_rows(self, rows: Rows) -> None:
         cells = [(row, name, is_prose) for table, name, is_prose in _WRITTEN for row in rows[table] if row[name]]
@@ -41,23 +34,9 @@ class Masker:
         steps = [masker.step(step) for step in trace.steps]
         return replace(trace, steps=steps, session_id=masker._code(trace.session_id))
 
-    def step(self, step: Step) -> Step:
-        tool = step.tool and replace(step.tool, **{name: self._code(getattr(step.tool, name)) for name in _TOOL_TEXTS})
-        return replace(step, text=self.text(step.text), source=self._code(step.source), tool=tool)
-
-    def _code(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {self._code(key): self._code(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._code(item) for item in value]
-        return self.text(value, is_prose=False) if isinstance(value, str) else value
-
-
-_TOOL_TEXTS = ("name", "arguments", "subject", "paths", "diff", "output")
-
 
 def _texts(step: Step) -> Iterator[str]:
     yield step.text
     yield step.source or ""
     if step.tool:
-        yield from (str(getattr(step.tool, name)) for name in _TOOL_TEXTS)
+        yield from (str(getattr(step.tool, name)) for name in TOOL_TEXTS)

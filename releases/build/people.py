@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from django.db.models import Q
 
 from experts.models import Expert
-from releases.archive.masking import Masker, Person
+from releases.archive.masking import Masker
 from releases.models import Pseudonym
 from tasks.models import Assignment, Round, Task
+from traces.blinding.people import Person
 
 EXPERIENCE_BANDS = {10: "10+ years", 6: "6-9 years", 3: "3-5 years", 0: "0-2 years"}
 

@@ -1,6 +1,5 @@
 """A release's tasks, traces and reasons, read before it is downloaded."""
 
-from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
@@ -28,8 +27,8 @@ from releases.services.requests import dispute_row
 from releases.views.task_layout import lay_out
 from releases.wording import label
 from tasks.models import Run
-from traces.formats.model import Step
-from traces.viewer import TraceView, serve
+from traces.viewer import serve
+from traces.viewer.view import MaskedView
 
 TASKS_ON_A_PAGE = 50
 
@@ -58,19 +57,6 @@ def tasks(request: HttpRequest, release_id: int) -> HttpResponse:
     rows = [(entry, label("category", entry.category), label("settled_by", entry.settled_by)) for entry in page]
     context = {"release": release, "may_download": may_download(acting_user(request), release.project_id)}
     return render(request, "portal/tasks.html", context | {"form": form, "page": page, "rows": rows})
-
-
-@dataclass(kw_only=True)
-class MaskedView(TraceView):
-    """The stored trace, without experts' names, as the archive holds it."""
-
-    masker: Masker
-
-    def shown(self, text: str) -> str:
-        return self.masker.text(super().shown(text))
-
-    def shown_step(self, step: Step) -> Step:
-        return self.masker.step(super().shown_step(step))
 
 
 def _view(request: HttpRequest, release: Release, row: dict[str, Any], run: Run, masker: Masker) -> MaskedView:

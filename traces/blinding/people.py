@@ -3,7 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
+from typing import Any
+
+from traces.formats.model import Step
 
 MASK = "[expert]"
 
@@ -71,3 +75,25 @@ def without_names(text: str, people: Iterable[Person], *, is_prose: bool = True)
     for person in present if is_prose else ():
         text = person.without_parts(text)
     return text
+
+
+TOOL_TEXTS = ("name", "arguments", "subject", "paths", "diff", "output")
+
+
+class NameMasker:
+    def __init__(self, people: Iterable[Person]) -> None:
+        self._people = list(people)
+
+    def text(self, text: str, *, is_prose: bool = True) -> str:
+        return without_names(text, self._people, is_prose=is_prose)
+
+    def step(self, step: Step) -> Step:
+        tool = step.tool and replace(step.tool, **{name: self._code(getattr(step.tool, name)) for name in TOOL_TEXTS})
+        return replace(step, text=self.text(step.text), source=self._code(step.source), tool=tool)
+
+    def _code(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self._code(key): self._code(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._code(item) for item in value]
+        return self.text(value, is_prose=False) if isinstance(value, str) else value

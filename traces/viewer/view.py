@@ -14,6 +14,7 @@ from compliance import audit
 from compliance.models import User
 from traces import models
 from traces.blinding import blind_step, blind_text, identifying_names, is_shown_blind
+from traces.blinding.people import NameMasker
 from traces.formats.model import Step
 from traces.services import load_steps
 from traces.services.storing import LABEL_CHARACTERS
@@ -106,3 +107,16 @@ class TraceView:
     def _masked_names(self) -> tuple[str, ...]:
         own = identifying_names(self.trace.model_names, self.trace.header.get("harness")) if self.trace else []
         return (*self.names, *own)
+
+
+@dataclass(kw_only=True)
+class MaskedView(TraceView):
+    """The stored trace, without experts' names, for a client."""
+
+    masker: NameMasker
+
+    def shown(self, text: str) -> str:
+        return self.masker.text(super().shown(text))
+
+    def shown_step(self, step: Step) -> Step:
+        return self.masker.step(super().shown_step(step))

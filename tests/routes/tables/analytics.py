@@ -2,7 +2,8 @@ from analytics.models import Alert, MinedTrace, ProjectLogs, Result
 from analytics.results import share_results
 from tests.analytics.rounds import closed_round, dropping
 from tests.conversations import talk, upload
-from tests.factories import make_round
+from tests.factories import make_expert, make_round, propose
+from tests.judging import end_runs, judge
 from tests.qa.rounds import pool
 from tests.routes.entries import MANAGERS, MARKER, SIGNED_IN, Route, Row
 
@@ -18,6 +19,16 @@ def build(world):
     arm = world.project.arms.first().name
     world.log_upload = upload(world.project, talk("Fine", prompt=MARKER), world.users["client"], arm=arm)
     world.log = MinedTrace.objects.get(trace__upload=world.log_upload.pk)
+    shadow = make_round(world.project, "gsb", is_shadow_test=True, review_percent=0, name=f"Shadow {MARKER}")
+    owned = propose(make_expert(shadow), shadow).assignments.get()
+    end_runs(owned)
+    judge(owned)
+    share_results(actor=world.users["manager"], round_id=shadow.pk)
+    world.shadow_run = owned.runs.select_related("task").first()
+
+
+def of_shadow_run(world):
+    return [world.shadow_run.task.round_id, world.shadow_run.pk]
 
 
 def of_round(world):
@@ -46,6 +57,12 @@ ROUTES = {
     "api_unshare_results": Route({"manager"}, of_round, "post"),
     "api_study_results": Route(READERS, of_study),
     "api_project_board": Route(READERS, lambda w: [w.project.pk]),
+    "project_cross_check": Route(READERS, lambda w: [w.project.pk]),
+    "study_cross_check": Route(READERS, of_study),
+    "api_project_cross_check": Route(READERS, lambda w: [w.project.pk]),
+    "api_study_cross_check": Route(READERS, of_study),
+    "shadow_run": Route(READERS, of_shadow_run),
+    "shadow_run_part": Route(READERS, of_shadow_run),
     "api_alerts": Route(SIGNED_IN),
     "api_alert": Route(READERS, of_alert),
     "api_acknowledge_alert": Route({"manager"}, of_alert, "post"),
