@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
@@ -8,7 +9,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from compliance.access import READER_ROLES, access_project
+from compliance.access import READER_ROLES, STAFF_ROLES, access_project, visible_projects
 from compliance.endpoints import Endpoint, ListEndpoint
 from compliance.models import Role
 from core.api import IdField, PageFilters
@@ -60,10 +61,18 @@ class WorkflowCheckSerializer(serializers.Serializer):
 
 class WorkflowRunSerializer(serializers.ModelSerializer):
     results = serializers.SerializerMethodField(help_text="The figures that `jurybox workflow run --json` prints.")
+    void_reason = serializers.SerializerMethodField(help_text="It may quote a grader, so a client gets null.")
 
     class Meta:
         model = WorkflowRun
-        fields = ["id", "workflow", "arm", "mode", "status", "results", "created_at", "ended_at"]
+        fields = ["id", "workflow", "arm", "mode", "status", "void_reason", "results", "created_at", "ended_at"]
+
+    @cached_property
+    def staff_projects(self) -> set[int]:
+        return set(visible_projects(self.context["request"].user, *STAFF_ROLES).values_list("pk", flat=True))
+
+    def get_void_reason(self, run: WorkflowRun) -> str | None:
+        return run.void_reason if run.void_reason and run.project_id in self.staff_projects else None
 
     def get_results(self, run: WorkflowRun) -> dict[str, Any]:
         return describe_run(run.workflow.plan, run.mode, run.results)

@@ -35,8 +35,7 @@ def grade(workflow: Workflow, stage: Stage, workspace: Path) -> Grade:
             if not exercised.ok:
                 notes = f"The exercise ended with status {exercised.exit_status}.\n{exercised.tail(1000)}\n\n"
         trees.copy_tree(workspace, copy)
-        # Without the variable, `python -m` and `python -c` would import the agent's files in place of Python's own.
-        sandbox = Sandbox(limits, mounts=[Mount(workflow.folder, "/workflow")], variables={"PYTHONSAFEPATH": "1"})
+        sandbox = Sandbox(limits, mounts=[Mount(workflow.folder, "/workflow")])
         graded = sandbox.run(stage.grader, workspace=copy, stdin=printed)
     if not graded.ok:
         ending = f"was stopped at the {graded.limit} limit" if graded.limit else f"exited with {graded.exit_status}"

@@ -20,7 +20,8 @@ class Validation:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Validation":
-        return cls(**data | {"plan": [StagePlan(**stage) for stage in data["plan"]]})
+        plan = [StagePlan(**stage) for stage in data["plan"]]
+        return cls(plan, data["reference_scores"], data["problems"], data["warnings"])
 
 
 def validate(workflow: Workflow, *, on_grade: Callable[[], None] = lambda: None) -> Validation:

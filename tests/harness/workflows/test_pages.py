@@ -93,6 +93,15 @@ def test_a_client_sees_only_what_is_shared_and_never_a_log(staff, workflow, proj
         assert private in own and private not in theirs
 
 
+def test_only_staff_learn_why_a_run_is_void(manager, project):
+    run = stored_run(ready_workflow(project, is_shared=True), "cascade", [], status="void", void_reason="It quotes.")
+    readers = [manager, factories.make_member(project, Role.CLIENT)]
+
+    answers = [factories.api_for(reader).get(reverse("api_workflow_run", args=[run.pk])).json() for reader in readers]
+
+    assert [answer["void_reason"] for answer in answers] == ["It quotes.", None]
+
+
 def test_lists_take_the_same_queries_however_long_they_are(manager, staff, workflow, project, without_charts):
     script = factories.api_for(manager)
     visits = [
