@@ -82,7 +82,9 @@ class FactChecker:
         if arm.strip() and not named:
             raise refuse_field("arm", f"The project has no arm called {quoted(arm)}. {self.arms_hint}")
         given: dict[str, Any] = {name: storable_text(text) for name, text in texts.items()}
-        return LogFacts(named and named.pk, self.pseudonym(user), str(date or ""), difficulty=difficulty, **given)
+        return LogFacts(
+            named.pk if named else None, self.pseudonym(user), str(date or ""), difficulty=difficulty, **given
+        )
 
     def arm_named(self, name: str) -> Arm | None:
         return self._by_name.get(_folded(name)) if name.strip() else None

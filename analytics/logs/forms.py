@@ -16,7 +16,7 @@ LANGUAGES = {"en": "English", "zh": "Chinese", "other": "Other"}
 
 class UploadForm(forms.Form):
     file = forms.FileField(help_text="A ZIP of trace files, or one trace file, as the agent's tool wrote it.")
-    folders = forms.ChoiceField(label="The ZIP's folders name", choices=LogUpload.Folders, required=False)
+    folders = forms.ChoiceField(label="What the ZIP's folders stand for", choices=LogUpload.Folders, required=False)
     arm = forms.ChoiceField(required=False, help_text="For the files whose folder or manifest names none.")
     user = forms.CharField(
         required=False, max_length=200, help_text="Your own id for whoever had these conversations. It is not stored."
@@ -36,8 +36,8 @@ class FilterForm(forms.Form):
     category = forms.ChoiceField(choices=[("", "Any"), *MinedTrace.Category.choices], required=False)
     language = forms.ChoiceField(choices=[("", "Any"), *LANGUAGES.items()], required=False)
     low = forms.ChoiceField(
-        label=f"{LOW_SCORE} or less in",
-        choices=[("", "-"), *((signal, signal.label) for signal in Signal)],
+        label=f"Scores {LOW_SCORE} or less in",
+        choices=[("", "No limit"), *((signal, signal.label) for signal in Signal)],
         required=False,
     )
     since = forms.DateField(label="From", required=False, widget=DateInput)

@@ -65,7 +65,7 @@ def import_logs(
     return LogUpload.objects.select_related("upload").get(pk=log_upload.pk)
 
 
-def read_from_inbox(upload_id: UUID | str) -> None:
+def read_from_inbox(upload_id: UUID) -> None:
     log_upload = LogUpload.objects.select_related("upload", "project").get(pk=upload_id)
     inbox = storages["inbox"]
     if log_upload.status != Upload.Status.WAITING or _read(log_upload, Path(inbox.path(log_upload.pk.hex))):

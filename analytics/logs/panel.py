@@ -58,7 +58,7 @@ def _marks(findings: Findings) -> dict[int, list[dict[str, str]]]:
     found: list[tuple[int, str, str]] = []
     for reaction in findings.reactions:
         by = ", set by a person" if reaction.is_corrected else ""
-        found.append((reaction.step, f"{reaction.label.capitalize()}{by}", TONES.get(reaction.label, "info")))
+        found.append((reaction.step, f"{reaction.label.capitalize()}{by}", TONES.get(reaction.label, "")))
         if reaction.verdict is not None:
             found.append((reaction.step, *VERDICTS[reaction.verdict]))
     is_scored = findings.scores[Signal.BASH_RELIABILITY].value is not None

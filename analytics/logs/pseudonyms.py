@@ -14,7 +14,7 @@ LENGTH = 16
 def pseudonymiser(project_id: int) -> Callable[[str], str]:
     """Case and outer spaces do not matter. An empty id stays empty."""
     row, _ = PseudonymKey.objects.get_or_create(
-        project_id=project_id, defaults={"encrypted_key": lambda: encrypt(secrets.token_hex(32))}
+        project_id=project_id, defaults={"encrypted_key": encrypt(secrets.token_hex(32))}
     )
     key = decrypt(row.encrypted_key).encode()
 

@@ -53,7 +53,7 @@ def _mine(project: Project, by_trace: dict[Trace, Run]) -> None:
         PseudonymKey.objects.select_for_update().get(project=project)  # two workers may have the same runs
         still = _still_unmined(list(by_trace.values()))
         rows = MinedTrace.objects.filter(run__in=[run_id for run_id, _, _ in still]).select_for_update()
-        existing = dict(rows.values_list("run", "pk"))
+        existing: dict[int | None, int] = dict(rows.values_list("run", "pk"))
         labelled = [each for each in labelled if (each.row.run_id, each.row.trace_id, each.row.run_outcome) in still]
         for each in labelled:
             each.row.pk = existing.get(each.row.run_id)

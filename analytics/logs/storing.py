@@ -84,7 +84,7 @@ def store_logs(project_id: int, logs: Sequence[NewLog], labelled: Iterable[Label
             each.row = earlier
     save_mined(batch, also=["trace"])
     if replaced:
-        stored.Trace.objects.filter(pk__in=replaced).delete()
+        stored.Trace.objects.filter(pk__in=[pk for pk in replaced if pk]).delete()
     return len(batch) - len(replaced), len(replaced)
 
 

@@ -44,7 +44,7 @@ def project_logs(request: HttpRequest, project_id: int) -> HttpResponse:
     rows = form.applied_to(project.mined_traces.all()).order_by("-date", "-pk")
     page = Paginator(rows.annotate(arm_name=F("arm__name")), ROWS_ON_A_PAGE).get_page(request.GET.get("page"))
     openings = Step.objects.filter(trace__in=[row.trace_id for row in page], origin=Origin.HUMAN, turn=1)
-    prompts = dict(openings.values_list("trace", "label"))
+    prompts: dict[UUID | None, str] = dict(openings.values_list("trace", "label"))
     low = form.cleaned_data.get("low")
     signals = list(dict.fromkeys([*HEADLINE_SIGNALS, *([Signal(low)] if low else [])]))
     may_upload = holds_role(user, project.pk, *UPLOADER_ROLES)

@@ -6,6 +6,9 @@ LONGEST_COMMAND = 20_000
 _HERE_DOCUMENT = re.compile(r"(?<!<)<<-?[ \t]*\\?['\"]?([A-Za-z_]\w{0,40})")
 _QUOTED_OR_COMMENT = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<!\S)#[^\n]*""", re.DOTALL)
 _LIST = re.compile(r"&&|\|\||[;\n()`]|(?<![<>|])&(?!>)")
+_FUNCTION_CALL = re.compile(r"(?<!\w)\w+\(")  # code in another language, sent to the shell by mistake
+_ONLY_LOOKS = re.compile(r"\s(--(help|version|dry-run)\b)|\bmake -n\b")
+_SIGNATURE = re.compile(r"(?<![^\s/])([\w.+-]{1,60}): ")
 _PROGRAM = re.compile(r"\[\[?|\w[\w.+-]*")
 _VERSION = re.compile(r"(?<=[a-z])[\d.]+$|\.exe$")
 _SKIPPED_WORD = re.compile(r"\w+=.*|-.*|\d+[smh]?|\d?[<>].*")  # a variable, or a wrapper's own option
@@ -61,6 +64,7 @@ _INCIDENTAL = frozenset(
 def pipelines(command: str) -> list[list[str]]:
     """The programs of each pipeline, in order. `python3 -m pytest` is "pytest", and `git diff` keeps both words."""
     bare = _QUOTED_OR_COMMENT.sub(_unquoted, _without_here_documents(command)[:LONGEST_COMMAND])
+    bare = _FUNCTION_CALL.sub("%", bare)
     found = ([name for part in pipeline.split("|") if (name := _program(part))] for pipeline in _LIST.split(bare))
     return [pipeline for pipeline in found if pipeline]
 
@@ -69,10 +73,15 @@ def programs(command: str) -> set[str]:
     return {name.partition(" ")[0] for pipeline in pipelines(command) for name in pipeline}
 
 
+def only_looks(command: str) -> bool:
+    """Such as `--help`, which runs the program without trying the work again."""
+    return bool(_ONLY_LOOKS.search(command[:LONGEST_COMMAND]))
+
+
 def failed_programs(command: str, output: str) -> set[str]:
     """The programs that may have failed: those that sign an error message, or else those that do the work."""
     heads = {pipeline[0].partition(" ")[0] for pipeline in pipelines(command)}
-    blamed = {name for name in programs(command) if re.search(rf"(^|[\s/]){re.escape(name)}[\d.]*: ", output)}
+    blamed = programs(command) & {_VERSION.sub("", name.lower()) for name in _SIGNATURE.findall(output)}
     return blamed - {"cd"} or heads - _INCIDENTAL or heads
 
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from analytics.signals.commands import failed_programs, pipelines, programs
+from analytics.signals.commands import failed_programs, only_looks, pipelines, programs
 from analytics.signals.definitions import Signal
 from analytics.signals.findings import CallClass, Score, ShellCall, counted, unscored
-from traces.formats.model import Status, ToolCall, ToolKind, Trace
+from traces.formats.model import Status, Step, ToolCall, ToolKind, Trace
 
 SHELL_SIGNALS = (Signal.BASH_RELIABILITY, Signal.FIRST_TRY_RELIABILITY, Signal.BASH_RECOVERY)
 CAUSES = {
@@ -70,6 +70,7 @@ class _Call:
 class _Episode:
     first: int  # places among the shell calls
     programs: set[str]
+    only_looked: bool
     last: int | None = None  # the call that mended it
 
 
@@ -100,24 +101,34 @@ def _why_unscored(trace: Trace, calls: Sequence[_Call]) -> str:
 
 
 def _sorted_calls(trace: Trace) -> Iterator[_Call]:
-    steps = [
-        (step, tool)
-        for step in trace.steps
-        if (tool := step.tool) and tool.kind is ToolKind.SHELL and "python" not in tool.name.lower()
-    ]
-    has_exit_codes = any(tool.exit_code == 0 for _, tool in steps)
+    commands = _commands(trace)
+    has_exit_codes = any(tool.exit_code == 0 for _, tool in commands)
     # A log that shows only its successes would give a perfect score.
     tells = trace.failed_tool_calls is not None and (has_exit_codes or trace.format not in _STATUS_IGNORES_EXIT)
-    running = ""
-    for step, tool in steps:
-        if tool.name == "write_stdin":  # waits on an earlier command, and reports its end
-            if tool.exit_code is None:
-                continue
-            tool = replace(tool, subject=running)
-        elif tool.status is Status.UNKNOWN:
-            running = tool.subject
+    for step, tool in commands:
         cause = _cause(tool, has_exit_codes=has_exit_codes) if tells else "unknown_status"
         yield _Call(ShellCall(step.number, CAUSES[cause][0], cause), step.turn, tool)
+
+
+def _commands(trace: Trace) -> list[tuple[Step, ToolCall]]:
+    """Codex leaves a slow command running and polls it. That is one call, at the step that reports its end."""
+    commands: dict[int, tuple[Step, ToolCall]] = {}
+    unfinished: list[int] = []
+    polled: dict[str, int | None] = {}
+    for step in trace.steps:
+        if not (tool := step.tool) or tool.kind is not ToolKind.SHELL or "python" in tool.name.lower():
+            continue
+        if tool.name == "write_stdin":
+            if (session := str(tool.arguments.get("session_id"))) not in polled:
+                polled[session] = unfinished.pop() if unfinished else None
+            if tool.exit_code is None:
+                continue
+            started = commands.pop(polled.pop(session) or 0, None)
+            tool = replace(tool, subject=started[1].subject if started else "")
+        elif tool.status is Status.UNKNOWN:
+            unfinished.append(step.number)
+        commands[step.number] = step, tool
+    return list(commands.values())
 
 
 def _cause(tool: ToolCall, *, has_exit_codes: bool) -> str:
@@ -166,11 +177,11 @@ def _episodes(calls: Sequence[_Call]) -> list[_Episode]:
         if call.sorted.kind is CallClass.FAILURE:
             failed = failed_programs(call.tool.subject, _ends_of(call.tool)) or {""}
             if failed.isdisjoint(open_for):
-                episodes.append(_Episode(place, failed))
+                episodes.append(_Episode(place, failed, only_looks(call.tool.subject)))
                 open_for |= dict.fromkeys(failed, episodes[-1])
         elif open_for and call.sorted.cause in ("success", "answer", "failing_tests"):
             for name in programs(call.tool.subject) | {""}:
-                if episode := open_for.get(name):
+                if (episode := open_for.get(name)) and (episode.only_looked or not only_looks(call.tool.subject)):
                     episode.last = place
                     for mended in episode.programs:
                         del open_for[mended]

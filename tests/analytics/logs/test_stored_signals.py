@@ -10,6 +10,7 @@ from analytics.logs.runs import unmined
 from analytics.models import MinedTrace
 from compliance.models import AuditEvent, Role
 from core.errors import RuleError
+from core.events import publish
 from core.models import Job
 from core.outbox import run_due_jobs
 from tasks.models import Run, Task
@@ -43,13 +44,18 @@ def test_only_a_reaction_takes_a_label_and_only_a_known_one(log, manager, step, 
         correct_label(actor=manager, mined_id=log.pk, step=step, label=label)
 
 
-def test_another_classifier_mines_again_once_and_keeps_peoples_labels(log, manager, classifier):
+@pytest.mark.parametrize("is_announced", [True, False])
+def test_another_classifier_mines_again_once_and_keeps_peoples_labels(log, manager, classifier, is_announced):
     correct_label(actor=manager, mined_id=log.pk, step=5, label="praise")
     predict, classifier.version = classifier.predict, "scripted-2"
     classifier.predict = lambda texts: predict(["acknowledgement"] * len(texts))
 
-    jobs.catch_up()
+    if is_announced:
+        publish("outside_model.changed", project_id=log.project_id)
+    else:
+        jobs.catch_up()
     run_due_jobs()
+    assert len(classifier.asked) == 4
     mine_again(log.project_id)
 
     log = MinedTrace.objects.get()
