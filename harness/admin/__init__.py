@@ -1,1 +1,1 @@
-from harness.admin import agents, curation, workflows  # noqa: F401
+from harness.admin import agents, benchmarks, curation, workflows  # noqa: F401

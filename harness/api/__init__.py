@@ -1,8 +1,10 @@
 from django.urls import URLPattern
 
-from harness.api import curation, workflows
+from harness.api import agents, benchmarks, curation, workflows
 
 urlpatterns: list[URLPattern] = [
+    *agents.urlpatterns,
+    *benchmarks.urlpatterns,
     *curation.urlpatterns,
     *workflows.urlpatterns,
 ]

@@ -41,10 +41,16 @@ class Run:
     problem: str = ""  # why there is no report
 
 
-def run_tests(
-    task: TaskSpec, workspace: Path, sandbox: Sandbox, *, number: int = 1, watch: Sequence[FileChange] = ()
-) -> Run:
-    """The snapshot's tests replace the workspace's. With `watch`, each case says which changed functions it ran."""
+@dataclass(frozen=True)
+class Invocation:
+    """How the tests are started, here and in an exported task."""
+
+    command: list[str]
+    variables: dict[str, str]
+    files: dict[str, bytes]  # under /jurybox/in
+
+
+def invocation(task: TaskSpec, number: int = 1, watch: Sequence[FileChange] = ()) -> Invocation:
     sources = task.snapshot.sources
     roots = python_roots(sources, task.changed_files)
     command = task.commands.test.replace("{junit}", f"/jurybox/out/{REPORT}")
@@ -59,10 +65,22 @@ def run_tests(
         "PYTEST_ADDOPTS": "-p jurybox_probe",
         **_node_variables(command, sources, measure=bool(watch)),
     }
+    files = {
+        "tests": b"".join(os.fsencode(path) + b"\0" for path in sources if is_test(path)),
+        "plan.json": json.dumps(_plan(task, roots, watch)).encode(),
+    }
+    return Invocation(["sh", "-c", SCRIPT, "sh", task.commands.setup, command], variables, files)
+
+
+def run_tests(
+    task: TaskSpec, workspace: Path, sandbox: Sandbox, *, number: int = 1, watch: Sequence[FileChange] = ()
+) -> Run:
+    """The snapshot's tests replace the workspace's. With `watch`, each case says which changed functions it ran."""
+    call = invocation(task, number, watch)
     with trees.scratch() as folder:
         trees.copy_tree(workspace, folder / "copy")
-        trees.write_file(folder, "in/tests", b"".join(os.fsencode(path) + b"\0" for path in sources if is_test(path)))
-        trees.write_file(folder, "in/plan.json", json.dumps(_plan(task, roots, watch)).encode())
+        for name, content in call.files.items():
+            trees.write_file(folder, f"in/{name}", content)
         (folder / "out/found").mkdir(parents=True)
         mounts = [
             Mount(task.snapshot.path, "/jurybox/snapshot.tar.gz"),
@@ -74,10 +92,10 @@ def run_tests(
             sandbox,
             network=False,
             limits=replace(sandbox.limits, seconds=task.commands.seconds),
-            variables={**sandbox.variables, **variables},
+            variables={**sandbox.variables, **call.variables},
             mounts=[*sandbox.mounts, *mounts],
         )
-        result = grader.run(["sh", "-c", SCRIPT, "sh", task.commands.setup, command], workspace=folder / "copy")
+        result = grader.run(call.command, workspace=folder / "copy")
         reports = _reports(folder / "out")
         if not reports:
             return Run({}, result, "The test command wrote no JUnit report.")

@@ -1,1 +1,1 @@
-from harness.jobs import curation, workflows  # noqa: F401
+from harness.jobs import benchmarks, curation, workflows  # noqa: F401

@@ -24,9 +24,9 @@ class Mount:
 
 
 def toolchains() -> list[Path]:
-    """The operator's folders, then this Python and the node on the path. Each `bin` among them goes on the path."""
+    """This Python, the operator's folders and the node on the path. Each `bin` among them goes on the path."""
     named = [Path(name.strip()).expanduser() for name in os.getenv("JURYBOX_SANDBOX_TOOLS", "").split(",") if name]
-    found = [*named, Path(sys.prefix)]
+    found = [Path(sys.prefix), *named]
     if node := shutil.which("node"):
         program = Path(node).resolve()
         # Its folder is taken only when it is node's own, never a home or ~/.local.

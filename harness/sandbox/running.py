@@ -55,6 +55,11 @@ class Result:
     def ok(self) -> bool:
         return self.exit_status == 0 and self.limit is None
 
+    @property
+    def never_started(self) -> bool:
+        """The command's program is missing, or cannot be run."""
+        return self.exit_status in (126, 127) and self.stderr.startswith(b"prlimit: ")
+
     def tail(self, characters: int = 4000) -> str:
         """The end of each stream, as text that a database can hold."""
         ends = [

@@ -58,10 +58,14 @@ def require_agent(arm: Arm) -> ArmAgent:
 
 
 def agent_of(arm: Arm) -> Agent:
-    """For a job, since the values come from the worker's environment. What the operator allows is checked again."""
     stored = require_agent(arm)
-    _require_allowed(stored.variables)
-    return Agent(stored.command, stored.network, variables_named(stored.variables))
+    return runnable(stored.command, stored.network, stored.variables)
+
+
+def runnable(command: str, network: bool, variables: list[str]) -> Agent:
+    """For a job, since the values come from the worker's environment. What the operator allows is checked again."""
+    _require_allowed(variables)
+    return Agent(command, network, variables_named(variables))
 
 
 def store_agent_trace(project: Project, content: bytes | None) -> tuple[Trace | None, str]:

@@ -1,6 +1,7 @@
 """A simulated repository and its candidates. They are really curated, by jobs that run once the demo serves."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from harness.models import Repository
@@ -117,7 +118,8 @@ CONFLICTING = Fix(
 FIXES = [*SOUND, FLAKY, IRRELEVANT, LEAKING, CONFLICTING]
 
 
-def add_candidates(demo: Demo) -> Repository:
+def add_candidates(demo: Demo, authors: Mapping[str, int] | None = None) -> Repository:
+    """`authors` gives, by prompt, the arm that wrote the change."""
     history = History()
     start = {"README.md": "# Billing\n\nSimulated for the Jurybox demo.\n", "src/billing/__init__.py": ""}
     history.commit("Start", start | {path: text for fix in FIXES for path, text in fix.files(fixed=False).items()})
@@ -134,5 +136,11 @@ def add_candidates(demo: Demo) -> Repository:
         test_command=TEST_COMMAND,
     )
     for prompt, commit in commits.items():
-        candidates.add_candidate(actor=demo.manager, repository_id=repository.pk, prompt=prompt, commit=commit)
+        candidates.add_candidate(
+            actor=demo.manager,
+            repository_id=repository.pk,
+            prompt=prompt,
+            commit=commit,
+            reference_arm_id=(authors or {}).get(prompt),
+        )
     return repository

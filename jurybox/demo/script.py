@@ -7,9 +7,9 @@ from django.test import override_settings
 
 from core.outbox import run_due_jobs
 from jurybox.demo import (
+    benchmark,
     checks,
     comparison,
-    curation,
     integrations,
     open_work,
     own_rubric,
@@ -43,7 +43,7 @@ def fill(password: str, seed: int = SEED) -> Demo:
         own_rubric.open_study(demo)
         integrations.move_in(demo)
         shadow.run_shadow_test(demo)
-        curation.add_candidates(demo)
+        benchmark.run_benchmark(demo)
         workflows.queue_runs(demo)
         run_due_jobs()
     random.seed()

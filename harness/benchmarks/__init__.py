@@ -1,0 +1,1 @@
+"""Running, scoring and exporting a numbered set of curated tasks."""
