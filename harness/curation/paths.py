@@ -11,7 +11,7 @@ PROGRAMS |= {".c", ".cc", ".cpp", ".h", ".hpp", ".sh", ".pl", ".lua", ".dart", "
 _TEST_FOLDERS = {"test", "tests", "__tests__", "__snapshots__", "__mocks__", "__fixtures__", "testdata", "test_data"}
 # Inside a package, `testing` and `fixtures` are usually part of the product.
 _TOP_TEST_FOLDERS = {"testing", "spec", "fixtures", "testsuite", "unittests", "unit_tests", "e2e"}
-_TEST_STEM = re.compile(r"test[_-].*|.*[_.-]tests?|.*\.spec|.*_spec|[A-Z]\w*[a-z]Tests?|tests|conftest")
+_TEST_STEM = re.compile(r"test[_-].*|.*[_.-]tests?|.*\.spec|[A-Z]\w*[a-z]Tests?|tests|conftest")
 _DOC_FOLDERS = {"doc", "docs", "documentation", "changelog", "changelog.d", "changes", "news", "newsfragments"}
 _DOC_FOLDERS |= {"releasenotes", ".changeset", "man", "examples"}
 _DOC_SUFFIXES = {".md", ".mdx", ".markdown", ".rst", ".adoc"}
@@ -49,7 +49,7 @@ def kind_of(path: str) -> Kind:
     top = folders[0] if folders else ""
     if _TEST_FOLDERS.intersection(folders) or top in _TOP_TEST_FOLDERS or path in ("pytest.ini", "test.js", "test.py"):
         return Kind.TEST
-    if suffix in PROGRAMS and _TEST_STEM.fullmatch(file.stem):
+    if (suffix in PROGRAMS and _TEST_STEM.fullmatch(file.stem)) or path.endswith("_spec.rb"):
         return Kind.TEST
     if is_prose(path) or (top in _DOC_FOLDERS and (suffix not in PROGRAMS or top.startswith(("doc", "examples")))):
         return Kind.DOCUMENTATION

@@ -23,7 +23,7 @@ from harness.sandbox import Sandbox, trees
 
 RUNS = 3
 IRRELEVANT = "irrelevant"
-HOW_TO_REPORT = "pytest and `node --test` need nothing more. Tell any other runner to write JUnit XML to {junit}."
+HOW_TO_REPORT = "Use pytest, which runs unittest's tests too, or `node --test`, or write JUnit XML to {junit}."
 
 
 @dataclass(frozen=True)
@@ -130,8 +130,13 @@ class Curation:
             self._begin(Stage.STABILITY)
             after = [cases, *(run_tests(task, solved, self.sandbox, number=n + 1).cases for n in range(1, runs))]
             before = [run_tests(task, without, self.sandbox, number=runs + n + 1).cases for n in range(runs)]
+            behaviours = sort_tests(self.report.relevant_by, before, after)
+            # A test that the fault always fails, and that then passes at random, gets this far once in eight.
+            if deciding := [test for test, behaviour in behaviours.items() if behaviour is Behaviour.FAIL_TO_PASS]:
+                few = replace(task, test_files=sorted({suite.file_of(cases[test]) or "" for test in deciding}))
+                again = [run_tests(few, solved, self.sandbox, number=2 * runs + n + 1).cases for n in range(runs)]
+                behaviours |= sort_tests(deciding, before, after + again)
 
-        behaviours = sort_tests(self.report.relevant_by, before, after)
         fixed = [test for test, behaviour in behaviours.items() if behaviour is Behaviour.FAIL_TO_PASS]
         kept = [test for test, behaviour in behaviours.items() if behaviour is Behaviour.PASS_TO_PASS]
         self.report.excluded |= {test: behaviours[test] for test in sorted(behaviours.keys() - {*fixed, *kept})}
@@ -192,7 +197,7 @@ class Curation:
     def _check_sanity(self, task: TaskSpec) -> TaskSpec:
         """A test that behaves differently this time is flaky after all. The task stands if the others decide it."""
         self._begin(Stage.SANITY)
-        nothing, reference = grade_both_ends(task, self.sandbox, number=2 * self.request.runs + 1)
+        nothing, reference = grade_both_ends(task, self.sandbox, number=3 * self.request.runs + 1)
         passing = [test for test in task.fail_to_pass if test not in nothing.failing]
         flaky = {*passing, *nothing.broken, *reference.failing, *reference.broken}
         self.report.excluded |= dict.fromkeys(sorted(flaky), Behaviour.FLAKY)

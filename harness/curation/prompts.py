@@ -1,6 +1,7 @@
 """Stage 2. A prompt may describe the fault, name the interface and show what to expect. It may not give the answer."""
 
 import re
+from itertools import product
 
 from harness.curation.changes import Change, FileChange, text_of
 from harness.curation.paths import Kind
@@ -14,7 +15,11 @@ _TEMPLATE = re.compile(
     r"(<command-(name|message)>|\[request interrupted by user|this session is being continued from a previous).*",
     re.I | re.S,
 )
-_FORM_LINE = re.compile(r"#{1,6} .*|\*\*[^*]*\*\*:?|[-*] \[[ x]\].*|_No response_|A clear and concise description.*")
+_FORM_LINE = re.compile(
+    r"[#* ]+(describe|description|summary|steps|to reproduce|expected|actual|environment|version|additional)"
+    r"[\w *:]{0,20}|[-*] \[[ x]\].*|_No response_|A clear and concise description.*",
+    re.I,
+)
 _HASH = re.compile(r"(?<![0-9A-Za-z])[0-9a-f]{7,64}(?![0-9A-Za-z])")
 _CHANGE = (
     r"(?:\S*/(?:pull|merge_requests|commit)/\w+|(?:PR|MR|pull request) ?[#!]?\d+|commit [0-9a-f]{7,}|diff D\d{4,})"
@@ -30,27 +35,35 @@ _TOKEN = re.compile(r"\w+|[^\w\s]")
 _STRING = re.compile(r"""(?:"[^"\n]*"|'[^'\n]*')""")
 # Names, signatures and messages are part of a requirement: hidden tests cannot pass unless the prompt gives them.
 _NOT_LOGIC = re.compile(
-    r"(#|//|/\*|\*|@|>>>|\.\.\.|[rfb]?[\"']|:param|(async )?def |class |import |from \S+ import |raise |throw |"
-    r"(export )?(default )?(async )?function\b|(module\.)?exports\b|export \{|__all__|__version__)"
+    r"#|//|/\*|\*|@|(async )?def |class |import |from \S+ import |raise |throw |\w+(: [^=]+)?( ?= ?\S+)?,$|"
+    r"(export )?(default )?(async )?function\b|(module\.)?exports\b|export \{|__all__|__version__"
 )
 _WRAPPING = re.compile(r"^(?:return |(?:el|else )?if |while |yield |(?:const |let |var )?[\w.]+ = )|[\s:;{,]+$")
-_OPERATION = re.compile(r"[-+*/%<>=!&|^(\[]|\b(?:and|or|not|in|is)\b")
+_OPERATION = re.compile(r"[-+*/%<>=!&|^(\[.]|\b(?:and|or|not|in|is)\b")
 # A shorter line, such as `return a + b`, can turn up in a plain description of what is wanted.
 UNMISTAKABLE_TOKENS = 9
+SMALL_FIX_LINES = 4
 
 
 def check_prompt(prompt: str, change: Change) -> None:
     prompt = prompt.strip()
     filled_in = [line for line in re.sub(r"<!--.{0,2000}?-->", "", prompt, flags=re.S).splitlines() if line.strip()]
-    is_blank_form = len(filled_in) != 1 and all(_FORM_LINE.fullmatch(line.strip()) for line in filled_in)
+    is_blank_form = all(_FORM_LINE.fullmatch(line.strip()) for line in filled_in)
     if _TEMPLATE.fullmatch(prompt) or is_blank_form:
         raise Rejection(Cause.TEMPLATE, "The prompt is a template message that asks for nothing in particular.")
     _refuse_secrets(prompt)
     if pointer := _pointer(prompt, change):
         raise Rejection(Cause.LEAK, f"The prompt leaks the answer: it points to the solution ({pointer[:200]}).")
     code = change.of_kind(Kind.CODE)
+    added = [line for file in code for line in file.added_lines if any(map(str.isalnum, line))]
+    removed = [line for file in code for line in file.removed_lines]
+    marked = {line.strip()[1:].strip() for line in prompt.splitlines() if line.strip().startswith("+")}
+    if added and 2 * sum(line in marked for line in added) >= len(added):
+        raise Rejection(Cause.LEAK, "The prompt leaks the answer: it holds the diff of the fix.")
+    if edit := _dictated_edit(prompt, added, removed):
+        raise Rejection(Cause.LEAK, f"The prompt leaks the answer: it dictates the edit ({edit[:200]}).")
     logic = [line for file in code for line in _new_logic(file)]
-    given = _given_away(prompt, logic, [line for file in code for line in file.removed_lines])
+    given = _given_away(prompt, logic, removed)
     if given and (2 * len(given) >= len(logic) or len(given) >= 5):
         share = f"{len(given)} of the {len(logic)} lines" if len(logic) > 1 else "the line"
         raise Rejection(Cause.LEAK, f"The prompt leaks the answer: it quotes {share} of the fix ({given[0][:200]}).")
@@ -103,7 +116,8 @@ def _given_away(prompt: str, logic: list[str], removed: list[str]) -> list[str]:
     whole = _spaced(prompt)
     spans = [*re.findall(r"`([^`\n]+)`", prompt), *(line.lstrip("+> \t") for line in prompt.splitlines())]
     set_as_code = {_spaced(span.rstrip(" ;:{")) for span in spans}
-    replaces = re.search(r"\b(replac\w+|chang\w+|instead of|the (fix|solution|answer) is|line|body)\b", prompt, re.I)
+    dictates = re.search(r"\b(replace|the (fix|solution|answer) is|(the|this) (line|body)|line \d+)\b", prompt, re.I)
+    compares = any(_spaced(line.rstrip(" ;:{")) in whole for line in removed if len(line) > 8)
     old = "".join(map(_spaced, removed))
 
     def is_given(line: str) -> bool:
@@ -111,6 +125,27 @@ def _given_away(prompt: str, logic: list[str], removed: list[str]) -> list[str]:
         size = len(_TOKEN.findall(_STRING.sub("s", _WRAPPING.sub("", line))))
         if core in whole and core not in old and (size >= UNMISTAKABLE_TOKENS or (size >= 5 and core in set_as_code)):
             return True
-        return full in set_as_code or (bool(replaces) and full in whole)
+        return full in set_as_code or (full in whole and bool(dictates or compares))
 
     return [line for line in logic if is_given(line)]
+
+
+def _dictated_edit(prompt: str, added: list[str], removed: list[str]) -> str | None:
+    """For a small fix, words such as "change < to <=" that turn an old line into a new one."""
+    if len(added) > SMALL_FIX_LINES or len(removed) > SMALL_FIX_LINES:
+        return None
+    whole = _spaced(prompt.replace("`", ""))
+    for old, new in product(*([_spaced(line[:1000]).split() for line in lines] for lines in (removed, added))):
+        start = _shared_start(old, new)
+        end = _shared_start(old[start:][::-1], new[start:][::-1])
+        for left, right, link in product(range(start + 1)[-8:], range(end + 1)[-8:], ("to", "with")):
+            before, after = (" ".join(tokens[left : len(tokens) - right]) for tokens in (old, new))
+            is_code = before and after and _OPERATION.search(_STRING.sub("", before + after))
+            if is_code and f" {before} {link} {after} " in whole:
+                return f"{before} {link} {after}"
+    return None
+
+
+def _shared_start(old: list[str], new: list[str]) -> int:
+    differing = (place for place, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
+    return next(differing, min(len(old), len(new)))

@@ -55,14 +55,16 @@ def invocation(task: TaskSpec, number: int = 1, watch: Sequence[FileChange] = ()
     roots = python_roots(sources, task.changed_files)
     command = task.commands.test.replace("{junit}", f"/jurybox/out/{REPORT}")
     command = command.replace("{tests}", shlex.join(f"./{path}" for path in task.test_files))
+    python_path = ":".join([*(f"{WORKSPACE}/{root}".rstrip("/") for root in roots), "/jurybox/probes"])
+    command = re.sub(r"\bPYTHONPATH=", lambda _: f"PYTHONPATH={shlex.quote(python_path)}:", command)
     variables = {
         "CI": "1",
         "JURYBOX_JUNIT": f"/jurybox/out/{REPORT}",
         "JURYBOX_RUN": str(number),
         "JURYBOX_PLAN": "/jurybox/in/plan.json",
         "JURYBOX_WORKSPACE": WORKSPACE,
-        "PYTHONPATH": ":".join([*(f"{WORKSPACE}/{root}".rstrip("/") for root in roots), "/jurybox/probes"]),
-        "PYTEST_ADDOPTS": "-p jurybox_probe",
+        "PYTHONPATH": python_path,
+        "PYTEST_PLUGINS": "jurybox_probe",
         **_node_variables(command, sources, measure=bool(watch)),
     }
     files = {

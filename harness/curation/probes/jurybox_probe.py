@@ -58,7 +58,7 @@ def path_of(node: Any) -> str:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: Any) -> None:
-    if not session_config and not os.environ.get("PYTEST_CURRENT_TEST"):
+    if not session_config:
         session_config.append(config)
         config.option.xmlpath = PLAN["report"]
         config.option.maxfail = 0
@@ -106,6 +106,7 @@ def pytest_runtest_call(item: Any) -> Iterator[None]:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_setup(item: Any) -> Iterator[None]:
     if item.config in session_config:
+        os.environ.pop("PYTEST_PLUGINS", None)  # a pytest that a test starts is not ours to report on
         calls.clear()
         item.user_properties.append(("jurybox.id", "::".join([path_of(item), *item.nodeid.split("::", 1)[1:]])))
         watch()
