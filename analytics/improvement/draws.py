@@ -1,15 +1,14 @@
-"""A manager sets the shares, a client's product draws an arm for each conversation, and its log cites the draw."""
+"""A manager sets the arms' shares, and a client's product draws an arm for each conversation."""
 
 import random
 from collections.abc import Mapping
-from datetime import date, timedelta
 from uuid import UUID
 
 from django.db import transaction
 from django.shortcuts import get_object_or_404
 
 from analytics.logs.pseudonyms import pseudonymiser
-from analytics.models import Allocation, Draw, MinedTrace
+from analytics.models import Allocation, Draw
 from compliance import audit
 from compliance.access import READER_ROLES, access_project, visible_projects
 from compliance.models import Project, Role, User
@@ -68,24 +67,3 @@ def draw_arm(*, actor: User, project_id: int, user: str) -> Draw:
     draw = project.draws.create(allocation=allocation, arm_id=arm, user=pseudonym, probability=chances[arm])
     audit.record("arm.drawn", actor=actor, target=draw, arm=arm)
     return draw
-
-
-def find_draw(project_id: int, reference: str) -> Draw:
-    """The unused draw that a log cites."""
-    try:
-        draw = Draw.objects.select_related("arm").get(project=project_id, pk=UUID(reference.strip()))
-    except (ValueError, Draw.DoesNotExist):
-        raise refuse_field("draw", "This project has no such draw. Send the id that the draw returned.") from None
-    if MinedTrace.objects.filter(draw=draw).exists():
-        raise refuse_field("draw", "Another log already has this draw. Draw once for each conversation.")
-    return draw
-
-
-def check_log(draw: Draw, *, arm_id: int, pseudonym: str, day: date) -> None:
-    """Refuse a log that cannot be the conversation that the draw was for."""
-    if arm_id != draw.arm_id:
-        raise refuse_field("draw", f"This draw gave {draw.arm}, and the log names another arm.")
-    if pseudonym != draw.user:
-        raise refuse_field("draw", "This draw was for another user. Send the same user id with the draw and the log.")
-    if day < draw.drawn_at.date() - timedelta(days=1):  # the client's day may lag ours
-        raise refuse_field("draw", f"The log is dated {day}, before its draw on {draw.drawn_at.date()}.")

@@ -167,8 +167,7 @@ def _checks(board: Data) -> Exhibit:
         f"Can an arm's logs, once weighted, stand for all the work? To be ranked it needs "
         f"{overlap.FEWEST_EFFECTIVE_SESSIONS} effective logs, and at most {overlap.MOST_UNSUPPORTED:.0%} of work that "
         f"it almost never gets. Under {overlap.FEWEST_USERS} users, an imbalance beyond {overlap.MOST_IMBALANCE} "
-        f"standard deviations, or one user above {overlap.MOST_DOMINANCE:.0%} gives a warning. With a few hundred "
-        "logs, chance alone leaves such an imbalance.",
+        f"standard deviations, or one user above {overlap.MOST_DOMINANCE:.0%} gives a warning.",
         ["Arm", "Logs", "Effective logs", "Work it never gets", "Users", "Largest imbalance", "Heaviest user"]
         + ["Draws with a log"] * has_draws,
         [row(arm) for arm in board["arms"]],

@@ -59,7 +59,7 @@ def _features(logs: pd.DataFrame, users: np.ndarray, days: Floats) -> dict[str, 
     difficulty = logs.difficulty.astype(float)
     features = {
         "difficulty": difficulty.fillna(difficulty.mean()).fillna(0),
-        "difficulty not given": difficulty.isna(),
+        "difficulty: not given": difficulty.isna(),
         "prompt length": np.log1p(logs.prompt_length),
         "code in the prompt": logs.prompt_has_code,
         "date": days,

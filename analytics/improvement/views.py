@@ -61,6 +61,7 @@ def improvement_board(request: HttpRequest, project_id: int) -> HttpResponse:
 def _ways_on(board: Data, question: Question, reference: int | None) -> dict[str, Any]:
     overlapping = tuple(board["overlapping_arms"])
     return {
+        "adjusted_for": listed(list(dict.fromkeys(name.partition(":")[0] for name in board["features"]))),
         "overlapping_names": listed([arm["name"] for arm in board["arms"] if arm["id"] in overlapping]),
         "overlapping_query": str(replace(question, arms=overlapping)),
         "lacks_reference": reference and reference not in [arm["id"] for arm in board["arms"] if arm["rank"]],

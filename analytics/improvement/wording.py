@@ -71,8 +71,10 @@ def _arm_warnings(arm: Data) -> Iterator[tuple[str, str]]:
     if "dominance" in failed:
         yield "dominance", f"One user carries {checks['dominance']:.0%} of the weight of {name}."
     if "balance" in failed:
-        gap = f'"{checks["least_balanced"]}", by {abs(checks["imbalance"]):.2f} standard deviations'
-        yield "balance", f"Even when weighted, the logs of {name} differ from the whole in {gap}."
+        gap, side = abs(checks["imbalance"]), "above" if checks["imbalance"] > 0 else "below"
+        mix = f"“{checks['least_balanced']}” is {gap:.2f} standard deviations {side} the average"
+        by_chance = " With so few logs, chance can do that." * (gap * checks["effective_logs"] ** 0.5 < 2.5)
+        yield "balance", f"Even when weighted, {name} got another mix of work: {mix}.{by_chance}"
 
 
 def _signal_warnings(board: Data, names: Mapping[int, str]) -> Iterator[tuple[str, str]]:

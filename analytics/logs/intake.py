@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from analytics.classifiers import classifier_for
 from analytics.logs.access import UPLOADER_ROLES, access_log_upload, may_remove
+from analytics.logs.drawn import drawn_log, misused_draws
 from analytics.logs.facts import FactChecker, FileFacts
 from analytics.logs.rows import BATCH_CHARACTERS, BATCH_TRACES, label
 from analytics.logs.storing import NewLog, new_log, store_logs, without_duplicates
@@ -161,6 +162,9 @@ def _batches(log_upload: LogUpload, facts: FileFacts) -> Iterator[_Batch]:
 
 def _logs_in(entry: Entry, log_upload: LogUpload, facts: FileFacts) -> list[NewLog]:
     traces, given = entry.read(), facts.of(entry.path)
+    if given.draw:
+        logs = [drawn_log(log_upload, trace, given, place, facts.checker) for place, trace in enumerate(traces, 1)]
+        return [replace(log, file=facts.shown(entry.path)) for log in logs]
     return [
         new_log(log_upload, trace, replace(given, arm_id=given.arm_id or facts.checker.arm_of(trace)), position)
         for position, trace in enumerate(traces, 1)
@@ -176,11 +180,14 @@ def _store(log_upload: LogUpload, batch: _Batch) -> bool:
         unchanged = {"files_read": log_upload.files_read, "upload__status": Upload.Status.WAITING}
         if not LogUpload.objects.filter(pk=log_upload.pk, **unchanged).exists():
             return False
+        refused = misused_draws(log_upload.project_id, batch.logs)
+        batch.problems += [{"file": log.file, "message": message} for log, message in refused]
+        logs = [log for log in logs if not any(log is other for other, _ in refused)]
         added, continued = store_logs(log_upload.project_id, logs, labelled)
         log_upload.files_read += batch.files
         log_upload.added += added
         log_upload.continued += continued
-        log_upload.duplicates += len(batch.logs) - added - continued
+        log_upload.duplicates += len(batch.logs) - len(refused) - added - continued
         log_upload.problem_count += len(batch.problems)
         log_upload.problems = (log_upload.problems + batch.problems)[:MOST_PROBLEMS]
         log_upload.save()

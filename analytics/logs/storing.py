@@ -22,6 +22,7 @@ class NewLog:
     row: MinedTrace
     rows: Rows
     content: Trace  # redacted
+    file: str = ""  # as the list of problems would name it
 
 
 def new_log(log_upload: LogUpload, trace: Trace, facts: LogFacts, position: int) -> NewLog:
@@ -35,7 +36,6 @@ def new_log(log_upload: LogUpload, trace: Trace, facts: LogFacts, position: int)
         arm_id=facts.arm_id,
         user=facts.user,
         date=_own_date(content) or (date.fromisoformat(facts.date) if facts.date else timezone.now().date()),
-        draw_reference=facts.draw,
         identity=_identity(content) or rows.trace.digest,
         repository=facts.repository,
         stack=facts.stack,

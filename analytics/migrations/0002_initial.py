@@ -25,7 +25,6 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('user', models.CharField(blank=True, max_length=16)),
                 ('date', models.DateField()),
-                ('draw_reference', models.CharField(blank=True, max_length=64)),
                 ('identity', models.CharField(blank=True, max_length=64)),
                 ('run_outcome', models.CharField(blank=True, max_length=30)),
                 ('category', models.CharField(choices=[('coding', 'Coding'), ('work', 'Work'), ('chat', 'Chat')], max_length=10)),

@@ -35,7 +35,6 @@ class MinedTrace(models.Model):
     user = models.CharField(max_length=16, blank=True)  # from `analytics.logs.pseudonyms`; empty when unknown
     date = models.DateField()
     draw = models.OneToOneField(Draw, models.PROTECT, null=True, blank=True, related_name="log")  # if randomised
-    draw_reference = models.CharField(max_length=64, blank=True)  # as the client sent it with the log
     # Of a log: the same for every copy of its conversation, also one that has grown since.
     identity = models.CharField(max_length=64, blank=True)
     run_outcome = models.CharField(max_length=30, blank=True)  # as it stood when the run was mined

@@ -10,6 +10,7 @@ from jurybox.demo import (
     benchmark,
     checks,
     comparison,
+    daily_use,
     integrations,
     open_work,
     own_rubric,
@@ -43,6 +44,7 @@ def fill(password: str, seed: int = SEED) -> Demo:
         own_rubric.open_study(demo)
         integrations.move_in(demo)
         shadow.run_shadow_test(demo)
+        daily_use.add_logs(demo)
         benchmark.run_benchmark(demo)
         workflows.queue_runs(demo)
         run_due_jobs()

@@ -15,7 +15,7 @@ from stats.intervals import Interval
 
 HALF_LIFE_DAYS = 30
 NOT_RANKED = Interval(0, reason="not ranked")
-TOO_THIN = Interval(0, reason="too few comparable sessions")
+TOO_THIN = Interval(0, reason="too few to compare")
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ class ArmMeans:
         used = weights != 0
         clusters = int(self.counted[used].any(axis=0).sum())
         if np.isnan(self.means[used]).any():
-            return Interval(clusters, reason="no scored session")
+            return Interval(clusters, reason="nothing was scored")
         totals = weights[used] @ self.errors[used]
         error = np.sqrt(totals @ totals * clusters / max(clusters - 1, 1))
         return t_interval(weights[used] @ self.means[used], error, clusters, unit=self.unit)

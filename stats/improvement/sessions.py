@@ -82,7 +82,7 @@ class Sample:
 
     def only(self, keep: NDArray[np.bool_]) -> "Sample":
         """Clusters keep their numbers, so that the errors of several signals can be added up."""
-        arrays = {name: value[..., keep] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        arrays = {name: part.compress(keep, -1) for name, part in vars(self).items() if isinstance(part, np.ndarray)}
         return Sample(**vars(self) | arrays)
 
     @property

@@ -66,9 +66,9 @@ def test_the_ridge_fit_agrees_with_a_general_optimiser():
         weights = flat.reshape(3, 3)
         return (penalty * weights**2).sum() / 2 - (targets * special.log_softmax(weights @ design, axis=0)).sum()
 
-    fitted = models.fit_logistic(design, targets, np.full((3, 3), 9.0) * [[1], [-1], [0]])
+    fitted = models.fit_logistic(design.T, targets, models.Fit(np.full((3, 3), 9.0) * [[1], [-1], [0]], np.eye(9)))
 
-    assert fitted.ravel() == pytest.approx(optimize.minimize(loss, np.zeros(9)).x, abs=1e-3)
+    assert fitted.coefficients.ravel() == pytest.approx(optimize.minimize(loss, np.zeros(9)).x, abs=1e-3)
 
 
 def test_a_users_outcomes_never_train_the_model_that_predicts_them():
