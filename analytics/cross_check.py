@@ -49,8 +49,9 @@ def _columns(verdicts: QuerySet[Verdict], mined: QuerySet[MinedTrace]) -> _Colum
     for task_id, round_id, scores, ranks in settled.iterator(CHUNK):
         places, top = {}, tops[round_id]
         for run_id in sorted((scores.keys() | ranks.keys()) & signals.keys()):
+            # A task that was carried over may hold scores on a dimension that its new round lacks.
             given = scores.get(run_id, {}).items()
-            scaled = {key: (value - 1) / (top[key] - 1) for key, value in given if value is not None}
+            scaled = {key: (value - 1) / (top[key] - 1) for key, value in given if value and key in top}
             places[run_id] = len(columns.tasks)
             columns.tasks.append(task_id)
             columns.signals.append(signals[run_id])

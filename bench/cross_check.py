@@ -42,7 +42,7 @@ def main() -> None:
                     order_agreement(gaps(signal), gaps(score), task),
                 )
                 for hits, interval, truth in zip(covered, found, truths, strict=True):
-                    if interval.low is not None:
+                    if interval.low is not None and interval.high is not None and truth is not None:
                         hits.append(interval.low <= truth <= interval.high)
             print(name, tasks, *(f"{np.mean(hits):.1%} of {len(hits)}" for hits in covered), sep=" | ")
 

@@ -58,7 +58,7 @@ def order_agreement(first: Values, second: Values, tasks: Values, *, confidence:
     product = np.sign(as_numbers(first)) * np.sign(as_numbers(second))
     decided = np.abs(product) == 1
     if not decided.any():
-        return Interval(0, reason="both never tell the same two runs apart")
+        return Interval(0, reason="no pair is told apart by both")
     task_codes, names = encode(tasks, decided)
     share = expert_share(product[decided] > 0, task_codes, confidence=confidence)
     return replace(share, reason="one task gives no interval") if len(names) == 1 else share

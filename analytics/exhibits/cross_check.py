@@ -33,6 +33,7 @@ def cross_check_exhibits(data: Data) -> list[Exhibit]:
             [
                 mark(place, name, rho, READINGS[reading(rho) or "unclear"][1])
                 for place, (name, rho, _) in enumerate(rows)
+                if reading(rho)  # a dot without an interval would look the surest of all
             ],
             title="Each signal's rank correlation with the experts' scores",
             axis="Rank correlation",
@@ -62,5 +63,6 @@ def cross_check_exhibits(data: Data) -> list[Exhibit]:
             for name, _, row in rows
             if row["runs"]
         ],
+        is_folded=True,
     )
     return [exhibit for exhibit in (scores, preferences, dimensions) if exhibit.rows]

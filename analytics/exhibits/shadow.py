@@ -1,5 +1,6 @@
 """A shadow test: how much help each arm needed, what it spent, and each task."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
@@ -69,7 +70,7 @@ def _pairs(data: Data) -> Exhibit:
 def _degradation(arms: list[tuple[Cell, Data]]) -> Exhibit:
     def change(key: str, found: Data) -> Cell:
         cell = figure(found["change"], DRIFT_STYLES.get(key, SIGNED), unit="owner")
-        return Cell(**vars(cell) | {"badge": text("Degrades", tone="bad") if found["is_degraded"] else None})
+        return replace(cell, badge=text("Degrades", tone="bad")) if found["is_degraded"] else cell
 
     def long(arm: Data) -> Cell:
         return Cell(f"{arm['long_runs']} of {arm['runs']}", arm["long_runs"], is_number=True)

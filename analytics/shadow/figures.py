@@ -88,7 +88,7 @@ def _pair(arm: int, other: int, runs: Sequence[Data]) -> Data:
         "less_help": less,
         "same": len(gaps) - less - more,
         "more_help": more,
-        "intervention_gap": _mean(differences, "both never completed the same task", -inf),
+        "intervention_gap": _mean(differences, "no task was completed by both", -inf),
         "p_value": min(1.0, 2 * float(special.bdtr(min(less, more), less + more, 0.5))) if is_tested else None,
         "reason": None if is_tested else f"a test needs {FEWEST_TO_TEST} tasks",
     }
@@ -130,9 +130,7 @@ def shadow_conclusion(data: Data) -> str:
         if pair["p_value"] < LEVEL:
             better, worse = (pair["arm"], pair["other"])[:: 1 if pair["less_help"] > pair["more_help"] else -1]
             findings.append(f"{names[better]} needed less help than {names[worse]} (p {_is(pair['p_value'])}).")
-    otherwise = (
-        "The differences could be chance." if tested else "So few tasks describe the agents, and cannot rank them."
-    )
+    otherwise = "The differences could be chance." if tested else "These tasks are too few to rank the agents."
     return f"Of {counted(data['tasks'], 'task')}, {described}. {' '.join(findings) or otherwise}"
 
 

@@ -36,7 +36,7 @@ PLOTS = [
 def run_shadow_test(demo: Demo) -> Round:
     round = start_shadow_test(
         actor=demo.manager,
-        client=demo.project.client.name,
+        client=str(demo.project.client),
         project=demo.project.name,
         sensitivity=demo.project.sensitivity,
         client_email="",

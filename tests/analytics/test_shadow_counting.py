@@ -82,7 +82,7 @@ def test_a_clean_sweep_is_described_on_five_tasks_and_tested_on_six():
     five, described = figures(*[sweep] * 5, ("unknown", "autonomous"))
     six, tested = figures(*[sweep] * 6)
 
-    assert five["pairs"][0]["p_value"] is None and described.endswith("cannot rank them.")
+    assert five["pairs"][0]["p_value"] is None and described.endswith("too few to rank the agents.")
     assert six["pairs"][0]["p_value"] == 2 / 64 and "Birch needed less help than Atlas" in tested
     assert figures(*[("autonomous",) * 2] * 6)[1].endswith("could be chance.")
 

@@ -13,6 +13,7 @@ from tests.analytics.rounds import close
 from tests.factories import api_for, browser_for, make_expert, make_member, make_round, manager_of, propose, stack
 from tests.judging import judge
 from tests.queries import count_for
+from tests.releases.rounds import released
 from traces.formats.model import Usage
 from traces.services import store_trace
 
@@ -123,3 +124,13 @@ def test_the_page_takes_no_more_queries_for_more_tasks(round, owner, manager):
 
     assert counts[1] == counts[2]
     assert not results.is_stale(results.current_result(close(round)))
+
+
+def test_a_shadow_test_can_still_be_released(round, owner, manager):
+    judge(run_both(round, owner, conversation(*SMOOTH), conversation(*ROUGH)))
+
+    release = released(round)
+
+    assert (
+        "How much help each agent needed" in browser_for(manager).get(reverse("portal_report", args=[release.pk])).text
+    )
