@@ -102,7 +102,7 @@ class Draws(Endpoint):
 
     @extend_schema(request=DrawRequestSerializer, responses={201: DrawSerializer})
     def post(self, request: Request, project_id: int) -> Response:
-        """Draw the arm for one conversation. Send its id as the `Idempotency-Key`, so that a retry gets the same."""
+        """Draw the arm for one conversation. With an `Idempotency-Key`, a retry gets the same draw."""
         access_project(self.actor, project_id, *draws.DRAWING_ROLES)
         return self.created(draws.draw_arm(actor=self.actor, project_id=project_id, **self.body(DrawRequestSerializer)))
 

@@ -12,11 +12,12 @@ PERCENT = "{:.1%}"
 VERDICTS = {1: ("Ahead", "good"), -1: ("Behind", "bad"), 0: ("Too close to call", "muted")}
 
 
-def board_exhibits(board: Data, reference: int | None = None) -> list[Exhibit]:
+def board_exhibits(board: Data, *, reference: int | None, logs_address: str) -> list[Exhibit]:
+    """`logs_address` lists the board's logs, and ends in a query string."""
     if not board["arms"]:
         return []
     is_ranked = any(arm["rank"] for arm in board["arms"])
-    ranking = [_standings(board), _differences(board, reference), _signals(board)] if is_ranked else []
+    ranking = [_standings(board, logs_address), _differences(board, reference), _signals(board)] if is_ranked else []
     return [
         exhibit for exhibit in (*ranking, _signal_means(board, is_folded=is_ranked), _checks(board)) if exhibit.rows
     ]
@@ -35,7 +36,7 @@ def _arm(arm: Data) -> Cell:
     return text(arm["name"], detail="provisional" if is_provisional else "")
 
 
-def _standings(board: Data) -> Exhibit:
+def _standings(board: Data, logs_address: str) -> Exhibit:
     word, ranked = _estimate_word(board), [arm for arm in board["arms"] if arm["rank"]]
     kinds = [("improvement", "brand", word), ("raw_improvement", "muted", "Raw")]
     kinds = kinds if board["method"] == Method.ADJUSTED else kinds[:1]
@@ -58,7 +59,8 @@ def _standings(board: Data) -> Exhibit:
                 _arm(arm),
                 *(figure(arm[key], POINTS) for key in ("improvement", "raw_improvement")),
                 *(figure(arm[key], PERCENT) for key in ("mean", "raw_mean")),
-                *(count(arm["checks"][key]) for key in ("logs", "users")),
+                count(arm["checks"]["logs"], link=f"{logs_address}&arm={arm['id']}"),
+                count(arm["checks"]["users"]),
             ]
             for arm in board["arms"]
         ],

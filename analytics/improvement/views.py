@@ -38,13 +38,14 @@ def improvement_board(request: HttpRequest, project_id: int) -> HttpResponse:
     board = answer.figures if answer else None
     if "HX-Request" in request.headers:  # the page asks whether its board is ready
         return HttpResponse(headers={"HX-Refresh": "true"} if board else {})
+    logs = f"{reverse('project_logs', args=[project.pk])}?{replace(question, arms=()) if question else ''}"
     return reader.exhibits_page(
         "analytics/improvement/board.html",
         f"{project}: Net Improvement Rate",
-        board_exhibits(board, reference) if board else [],
+        board_exhibits(board, reference=reference, logs_address=logs) if board else [],
         [],
         crumbs=reader.crumbs(),
-        buttons=[("Arm draws", reverse("arm_draws", args=[project.pk]))] if reader.is_staff else [],
+        buttons=[("Logs", logs), *[("Arm draws", reverse("arm_draws", args=[project.pk]))] * reader.is_staff],
         project=project,
         form=form,
         method=question.method if question else form.cleaned_data.get("method"),

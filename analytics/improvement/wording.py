@@ -102,6 +102,8 @@ def _board_warnings(board: Data) -> Iterator[tuple[str, str]]:
         yield "few_users", f"{few}, so intervals are clustered by day, and the result describes these users only."
     elif unknown := board["logs_without_user"]:
         yield "unknown_users", f"Logs that name no user are clustered by day. Here that is {unknown:,} of them."
+    if len(board["arms"]) == 1:
+        yield "one_arm", "There is no second arm to compare with."
     if left_out := board["logs_left_out"]:
         why = "from times when other arms were drawn" if board["method"] == Method.RANDOMISED else "of the rarest arms"
         yield "left_out", f"The board leaves out {counted(left_out, 'log')} {why}. Choose the arms to see others."

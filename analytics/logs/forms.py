@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 
+from analytics.improvement.question import Method
 from analytics.logs.facts import LONGEST
 from analytics.models import LogUpload, MinedTrace
 from analytics.reactions import Label
@@ -33,6 +34,11 @@ class UploadForm(forms.Form):
 class FilterForm(forms.Form):
     source = forms.ChoiceField(label="Show", choices=[("", "Logs"), ("runs", "Experts' runs")], required=False)
     arm = forms.TypedChoiceField(coerce=int, required=False)
+    method = forms.ChoiceField(
+        label="Arm picked by",
+        choices=[("", "Any"), (Method.RANDOMISED, "A draw"), (Method.ADJUSTED, "The user")],
+        required=False,
+    )
     category = forms.ChoiceField(choices=[("", "Any"), *MinedTrace.Category.choices], required=False)
     language = forms.ChoiceField(choices=[("", "Any"), *LANGUAGES.items()], required=False)
     low = forms.ChoiceField(
@@ -61,6 +67,8 @@ class FilterForm(forms.Form):
             return rows.none()
         given = {name: value for name, value in self.cleaned_data.items() if value}
         lookups = {lookup: given[name] for name, lookup in self.LOOKUPS.items() if name in given}
+        if "method" in given:
+            lookups["draw__isnull"] = given["method"] == Method.ADJUSTED
         if "low" in given:
             lookups[f"{given['low']}__lte"] = LOW_SCORE
         return rows.filter(run__isnull="source" not in given, **lookups)
