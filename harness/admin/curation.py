@@ -51,7 +51,7 @@ class RepositoryAdmin(ProjectAdmin):
         """A bundle is never linked to. The form only takes a new one."""
         if obj is None:
             return self.fields
-        return ["project", "name", "source", *self.fields[2 if self.may_change(request.user, obj) else 4 :]]
+        return ["project", "name", "source", *self.fields[2 if self.has_change_permission(request, obj) else 4 :]]
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
         if db_field.name == "bundle":
@@ -88,13 +88,13 @@ class RepositoryAdmin(ProjectAdmin):
 
 
 class CandidateForm(forms.ModelForm):
-    commit = forms.CharField(max_length=200, help_text="The hash of the merged change: a commit, or a merge commit.")
     on_parent = forms.BooleanField(label=ON_PARENT, required=False, help_text=ON_PARENT_HELP)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if "repository" in self.fields:
-            self.fields["repository"].required = True
+            self.fields["repository"].required = self.fields["commit"].required = True
+            self.fields["commit"].help_text = "The hash of the merged change: a commit, or a merge commit."
             self.fields["prompt"].help_text = "What was asked for, unedited."
             self.fields["reference_arm"].label = "Written by"
             self.fields[
@@ -127,7 +127,7 @@ class AgainForm(CommandsForm):
 
     def prepare(self, actor: User, rows: list[Candidate]) -> None:
         first = rows[0]
-        self.initial |= first.command_values() | {"on_parent": first.base == Candidate.Base.PARENT}
+        self.initial = first.command_values() | {"on_parent": first.base == Candidate.Base.PARENT}
         asked = () if len(rows) > 1 else ["on_parent"] if first.repository_id else Candidate.COMMAND_FIELDS
         self.fields = {name: self.fields[name] for name in asked}
 
@@ -147,7 +147,7 @@ class CandidateAdmin(ProjectAdmin):
     when_empty = "Add a candidate from a repository, or open a task that has a snapshot and choose Send to curation."
     form = CandidateForm
     list_display = ["title", "source", "verdict", "stage_name", "why", "checked_at"]
-    list_filter = ["status", "stage", "cause", ("repository", VisibleFilter), ("project", VisibleFilter)]
+    list_filter = ["status", ("repository", VisibleFilter), ("project", VisibleFilter), "stage", "cause"]
     list_select_related = ["repository"]
     search_fields = ["title", "^commit"]
     search_help_text = "Search by title or commit."

@@ -3,7 +3,7 @@ from typing import Any
 from django.db.models import Prefetch, QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -70,11 +70,9 @@ class CandidateSerializer(serializers.ModelSerializer):
             *("revision", "checked_at", "created_at"),
         ]
 
-    @extend_schema_field(list[str])
     def get_fail_to_pass(self, candidate: Any) -> list[str]:
         return [test for task in candidate.current for test in task.fail_to_pass]
 
-    @extend_schema_field(list[str])
     def get_pass_to_pass(self, candidate: Any) -> list[str]:
         return [test for task in candidate.current for test in task.pass_to_pass]
 

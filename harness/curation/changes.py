@@ -16,7 +16,7 @@ from harness.curation.paths import PROGRAMS, Kind, kind_of, suffix_of
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Documented = ast.Module | ast.ClassDef | Function
-_VERSION = re.compile(r"""["']?_*version_*["']?\s*[:=]\s*["']?v?\d+\.\d[\w.+-]*["']?[,;]?""", re.I)
+VERSION = re.compile(r"""["']?_*version_*["']?\s*[:=]\s*["']?v?\d+\.\d[\w.+-]*["']?[,;]?""", re.I)
 
 
 def parse_python(source: bytes) -> ast.Module | None:
@@ -95,7 +95,7 @@ class FileChange:
     def only_bumps_a_version(self) -> bool:
         added, removed = self.added_lines, self.removed_lines
         is_edit = bool(added and removed) and kind_of(self.path) is Kind.CODE
-        return is_edit and all(map(_VERSION.fullmatch, added + removed))
+        return is_edit and all(map(VERSION.fullmatch, added + removed))
 
     @property
     def added_lines(self) -> list[str]:

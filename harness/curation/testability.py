@@ -39,7 +39,7 @@ def check_request(prompt: str, ask: Ask | None, decided_by: dict[str, str]) -> N
     kind = classify_request(ask, prompt) if ask else None
     if kind:
         decided_by["testability"] = "model"
-        cause = Cause(kind) if kind in _WANTS else None
+        cause = next((cause for cause in _WANTS if cause == kind), None)
     else:
         cause = next((cause for cause, words in _REQUESTS.items() if words.fullmatch(prompt.strip())), None)
     if cause:

@@ -122,6 +122,9 @@ class Migration(migrations.Migration):
                 ('reference_arm', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.arm')),
                 ('task', models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='candidate', to='tasks.task')),
             ],
+            options={
+                'verbose_name': 'curation candidate',
+            },
         ),
         migrations.CreateModel(
             name='CuratedTask',

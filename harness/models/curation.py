@@ -134,6 +134,7 @@ class Candidate(WithCommands):
     HEAVY_FIELDS = ("prompt", "relevant_by", "excluded", "output")
 
     class Meta:
+        verbose_name = "curation candidate"
         constraints = [
             models.CheckConstraint(
                 condition=Q(base="snapshot", task__isnull=False, repository=None)

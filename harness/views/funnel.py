@@ -30,7 +30,7 @@ def funnel_page(request: HttpRequest) -> HttpResponse:
         request,
         "admin/harness/funnel.html",
         "Curation funnel",
-        crumbs=[("Candidates", listing)],
+        crumbs=[("Curation candidates", listing)],
         buttons=[*adding, ("Repositories", reverse("admin:harness_repository_changelist"))],
         funnel=funnel,
         repositories=repositories,

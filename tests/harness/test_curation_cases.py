@@ -9,6 +9,7 @@ from dataclasses import replace
 import pytest
 
 from core.errors import RuleError
+from harness.curation.back_out import back_out
 from harness.curation.git import cloned, from_snapshot
 from harness.curation.grading import apply_reference, grade, lay_out
 from harness.curation.pipeline import Curation, Request
@@ -216,6 +217,16 @@ def test_a_repository_s_hooks_and_filters_do_not_run_and_it_is_left_as_it_was(re
 
     assert not (tmp_path / "ran").exists()
     assert before == {path: path.stat().st_mtime_ns for path in repo.path.rglob("*")}
+
+
+def test_a_conflict_over_a_version_number_alone_is_settled(repo, tmp_path):
+    repo.commit({"src/shop/stats.py": f'__version__ = "1.0"\n\n\n{STATS}'})
+    repo.commit({"src/shop/stats.py": f'__version__ = "1.1"\n\n\n{STATS.replace(*MEAN_FIX)}'})
+    repo.commit({"src/shop/stats.py": ("1.1", "1.2")})
+
+    with cloned(repo.path) as clone:
+        tree = back_out(clone, clone.change("HEAD^"), clone.tip())
+        assert clone.git("show", f"{tree}:src/shop/stats.py").decode() == f'__version__ = "1.2"\n\n\n{STATS}'
 
 
 def stop_before_tests(stage, report):

@@ -121,7 +121,7 @@ def pytest_runtest_teardown(item: Any) -> Iterator[None]:
     yield
 
 
-sys.meta_path.insert(0, OnlyTheWorkspace)  # type: ignore[arg-type]
+sys.meta_path.insert(0, OnlyTheWorkspace)
 if TARGETS:
     sys.addaudithook(lambda event, _: calls.add(ELSEWHERE) if event in STARTS_A_PROCESS else None)
     watch()
