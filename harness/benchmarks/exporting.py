@@ -199,7 +199,7 @@ def _grader(task: TaskSpec) -> bytes:
     """What our sandbox has under /jurybox when it grades, with the snapshot cut down to its tests."""
     call = invocation(task)
     plan = {"workspace": WORKSPACE, "command": call.command, "variables": call.variables}
-    plan |= {"fail_to_pass": task.fail_to_pass, "pass_to_pass": task.pass_to_pass}  # type: ignore[dict-item]
+    plan |= {"fail_to_pass": task.fail_to_pass, "pass_to_pass": task.pass_to_pass}
     tests = io.BytesIO()
     with tarfile.open(task.snapshot.path) as whole, tarfile.open(fileobj=tests, mode="w:gz") as part:
         for member in (member for member in whole if not member.isdir() and is_test(member.name)):

@@ -182,7 +182,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name='benchmark',
             name='repository',
-            field=models.ForeignKey(blank=True, help_text='Take only its tasks.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='harness.repository'),
+            field=models.ForeignKey(blank=True, help_text='With one, the benchmark holds only its tasks.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='harness.repository'),
         ),
         migrations.CreateModel(
             name='Workflow',

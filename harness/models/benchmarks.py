@@ -21,7 +21,12 @@ class Benchmark(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="benchmarks")
     number = models.PositiveIntegerField()
     repository = models.ForeignKey(
-        Repository, models.PROTECT, null=True, blank=True, related_name="+", help_text="Take only its tasks."
+        Repository,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="With one, the benchmark holds only its tasks.",
     )
     note = models.CharField(max_length=500, blank=True, help_text="What it is for. The client can read this.")
     status = models.CharField(max_length=10, choices=Status, default=Status.CHECKING)

@@ -1,4 +1,5 @@
 from contextlib import suppress
+from datetime import timedelta
 
 import pytest
 from celery import shared_task
@@ -7,6 +8,7 @@ from django.utils import timezone
 
 from core import outbox
 from core.models import Job
+from tests.jurybox.installation import wait_for
 
 pytestmark = pytest.mark.django_db
 calls = []
@@ -84,6 +86,23 @@ def test_a_job_whose_worker_died_runs_when_its_lease_ends():
     let_time_pass()
 
     assert calls == ["again"]
+
+
+@shared_task(named_queue="apart")
+def outlast_the_lease():
+    first = Job.objects.get().run_at
+    wait_for(lambda: Job.objects.get().run_at > first, seconds=20)
+    calls.append("renewed")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_job_on_a_named_queue_has_its_lease_renewed_for_it(monkeypatch):
+    monkeypatch.setattr(outbox, "LEASE", timedelta(seconds=0.25))
+    outbox.enqueue(outlast_the_lease)
+
+    outbox.run_due_jobs("apart")
+
+    assert calls == ["renewed"]
 
 
 def test_the_schedule_adds_each_job_once_in_its_period(monkeypatch):

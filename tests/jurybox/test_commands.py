@@ -28,12 +28,25 @@ def use_for_the_first_time(env, link, port):
     wait_for(lambda: re.search(r"[1-9]\d* events are sealed and 0 wait", run(env, "audit", "verify").stdout))
 
 
+def queue_sandbox_job(env):
+    ask = "from harness.services.attempts import enqueue, run_attempt; enqueue(run_attempt, attempt_id=0)"
+    assert run(env, "manage", "shell", "-c", ask).returncode == 0
+
+
+def sandbox_job_was_taken(env):
+    """Done or, where there is no bubblewrap, postponed."""
+    ask = "from core.models import Job; print(Job.objects.filter(queue='harness', status='pending', error='').count())"
+    return run(env, "manage", "shell", "-v0", "-c", ask).stdout == "0\n"
+
+
 @pytest.mark.slow
 def test_embedded_mode_needs_no_settings_and_allows_one_server(tmp_path):
     env, port = environment(tmp_path), free_port()
 
     with running(env, "serve", "--port", port) as server:
         use_for_the_first_time(env, first_link(server), port)
+        queue_sandbox_job(env)
+        wait_for(lambda: sandbox_job_was_taken(env))
         second = run(env, "serve", "--port", free_port())
 
     assert (second.returncode, second.stderr) == (2, f"Error: Another Jurybox is already running on {tmp_path}.\n")
@@ -57,7 +70,11 @@ def test_production_mode_runs_its_jobs_on_a_celery_worker(tmp_path, empty_databa
     with running(env, "serve", "--port", port) as server:
         link = first_link(server)  # the database is migrated by now
         with running(env, "worker"):
+            queue_sandbox_job(env)
             use_for_the_first_time(env, link, port)
+            assert not sandbox_job_was_taken(env)
+        with running(env, "worker", "--harness", "--concurrency", 1):
+            wait_for(lambda: sandbox_job_was_taken(env))
 
     assert not (tmp_path / "jurybox.sqlite3").exists()
 
