@@ -20,7 +20,7 @@ from tasks.models import Round
 from tasks.services import closing, proposals, runs
 from traces.services import store_traces
 
-TEAM = ["Pia Holly", "Omar Teak", "Wen Acacia"]
+TEAM = ["Zofia Holly", "Omar Teak", "Wen Acacia"]
 AGENTS = {"Anvil": Style(pace=30, price=15), "Breeze": Style(pace=8, price=3), "Compass": Style(pace=16, price=6)}
 SUBJECTS = ["webhook", "tenant", "backup", "quota", "cluster"]
 # What each agent does on each task, in the order of AGENTS.
