@@ -5,7 +5,7 @@ Nothing here needs Django. `analytics.classifiers.classifier_for(project)` gives
 
 from analytics.reactions.categories import Category, categorise
 from analytics.reactions.labels import Classifier, Label, Prediction
-from analytics.reactions.offline import default_classifier
+from analytics.reactions.linear import default_classifier
 from analytics.reactions.wording import gives_up, is_nudge, verdict
 
 __all__ = [

@@ -5,6 +5,7 @@ import sys
 import click
 
 from core.errors import RuleError
+from jurybox.cli.classify import classify
 from jurybox.cli.curate import curate
 from jurybox.cli.demo import demo
 from jurybox.cli.service import audit, manage, serve, worker
@@ -31,6 +32,7 @@ jurybox.add_command(signals)
 jurybox.add_command(agreement)
 jurybox.add_command(aggregate)
 jurybox.add_command(rank)
+jurybox.add_command(classify)
 jurybox.add_command(verify)
 jurybox.add_command(curate)
 jurybox.add_command(workflow)
