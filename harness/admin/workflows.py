@@ -26,7 +26,7 @@ class NewWorkflowForm(forms.ModelForm):
         required=False,
         widget=forms.FileInput({"accept": ".zip"}),
         help_text=f"It holds workflow.toml, and at most {MOST_FILES:,} files and {MOST_BYTES // 10**6} MB. "
-        "`jurybox workflow example DIR` makes a folder to start from.",
+        "<code>jurybox workflow example DIR</code> makes a folder to start from.",
     )
     example = forms.BooleanField(
         label="Use the compiler example",
@@ -136,14 +136,14 @@ class WorkflowRunAdmin(ProjectAdmin):
     when_empty = 'Open a workflow, and choose "Run arms".'
     project_path = "workflow__project"
     fields = ["workflow", "arm", "mode", "status", "void_reason", "command", "created_at", "ended_at"]
-    list_display = ["run", "workflow", "arm", "mode", "status", "created_at"]
+    list_display = ["run", "status", "mode", "arm", "workflow", "created_at"]
     list_display_links = None
     view_on_site = False
     list_filter = [("workflow", VisibleFilter), ("arm", VisibleFilter), "mode", "status"]
     list_select_related = ["workflow", "arm"]
 
     def run(self, row: WorkflowRun) -> str:
-        return format_html('<a href="{}">Run {}</a>', reverse("workflow_run", args=[row.pk]), row.pk)
+        return format_html('<a href="{}">Run&nbsp;{}</a>', reverse("workflow_run", args=[row.pk]), row.pk)
 
     def links(self, user: User, row: Any) -> list[tuple[str, str]]:
         return [("Stages", row.get_absolute_url()), audit_link(row)] if row else []

@@ -41,7 +41,9 @@ def _mode(runs: list[FinishedRun]) -> dict[str, Any]:
         "mean_reward": _mean([run.mean_reward for run in runs], 100),
         "weighted_mean": _mean([run.weighted_mean for run in runs], 100),
         "unaided_depth": _mean([run.unaided_depth for run in runs], len(runs[0].plan)),
-        "efficiency_index": asdict(Interval(len(runs), reason=withheld)) if withheld else _mean(indexes, 100),
+        "efficiency_index": asdict(Interval(len(runs), reason=withheld.replace("the run", "a run")))
+        if withheld
+        else _mean(indexes, 100),
         **{name: _mean([run.total(name) for run in runs]) for name in (*SPENDING, "commands")},
         "stages": [_stage(index, runs) for index in range(len(runs[0].plan))],
     }

@@ -49,7 +49,8 @@ def validate(workflow: Workflow, *, on_grade: Callable[[], None] = lambda: None)
             references.append(best.score)
             scored = f"The reference of {stage.name} scores {best.score:g}"
             if best.score < stage.pass_mark:
-                problems.append(f"{scored}, under its pass mark of {stage.pass_mark:g}. {best.log[-500:]}".strip())
+                said = f" The grader said: {best.log[-500:]}" if best.log else ""
+                problems.append(f"{scored}, under its pass mark of {stage.pass_mark:g}.{said}")
             elif best.score < 100:
                 warnings.append(f"{scored}, so 100 may be out of reach.")
             if max(recovery, cascade) >= stage.pass_mark:

@@ -15,7 +15,8 @@ from random import Random
 from typing import Any
 
 SOLUTION = Path(__file__).resolve().parents[1] / "solution"
-DIFFICULTY = {"lexer": 0.3, "parser": 0.9, "ir": 1.0, "optimiser": 1.3, "codegen": 0.9}
+USUAL_RISK, RISK_AT_WEAK_STAGE = 0.1, 0.75  # of failing a stage
+SLIP_CHANCE = 0.3
 # What to replace in the solution, and with what. A slip costs a few programs, and a fault most of them.
 SLIPS = {
     "lexer": ('at - text.rfind("\\n", 0, at)', 'len(text[text.rfind("\\n", 0, at) + 1 : at].expandtabs(4)) + 1'),
@@ -76,7 +77,7 @@ def work(session: Session, stage: str, risk: float) -> int:
     solution = (SOLUTION / f"{stage}.py").read_text()
     session.shell("I will read the specification first.", "cat SPEC.md")
     if chance.random() >= risk:
-        text = solution.replace(*SLIPS[stage]) if chance.random() < risk else solution
+        text = solution.replace(*SLIPS[stage]) if chance.random() < SLIP_CHANCE else solution
         session.write("Here is this stage.", path, text)
         passes = session.shell("Now the visible tests.", check)
         session.say("The visible tests pass." if passes else "This stage is written, but some visible tests fail.")
@@ -99,13 +100,11 @@ def work(session: Session, stage: str, risk: float) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", required=True)
-    parser.add_argument(
-        "--risk", type=float, required=True, help="The chance of failing a stage of middling difficulty."
-    )
-    parser.add_argument("--seed", required=True)
+    parser.add_argument("--weak-at", choices=list(FAULTS), required=True)
+    parser.add_argument("--seed", default=os.urandom(8).hex())
     options, stage = parser.parse_args(), os.environ["JURYBOX_STAGE"]
     session = Session(Random(f"{options.model} {options.seed} {stage}"), sys.stdin.read())
-    status = work(session, stage, options.risk * DIFFICULTY[stage])
+    status = work(session, stage, RISK_AT_WEAK_STAGE if stage == options.weak_at else USUAL_RISK)
     session.save(options.model)
     return status
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 STAGES = ("lexer", "parser", "ir", "optimiser", "codegen")
 CPU_SECONDS = 1
-WAITING_SECONDS = 5
+WAITING_SECONDS = 10
 MOST_CHARACTERS = 30_000
 
 

@@ -130,12 +130,13 @@ def _spending(arms: list[Data]) -> Exhibit:
         for arm, mode, figures in _modes(arms)
         for stage in [figures, *figures["stages"]]
     ]
-    panels = []
+    every = [stage for _, _, figures in _modes(arms) for stage in figures["stages"]]
+    name = "tokens" if any(stage["tokens"]["n"] for stage in every) else "seconds"
+    panels, domain = [], span([stage[name] for stage in every], around=[0, 1])
     for arm in arms:
         stages = [(mode, *each) for mode, figures in arm["modes"].items() for each in enumerate(figures["stages"])]
-        name = "tokens" if any(stage["tokens"]["n"] for _, _, stage in stages) else "seconds"
         marks = [_mode_mark(place, stage["name"], stage[name], mode) for mode, place, stage in stages]
-        panels += _named(arm["name"], marks, axis=name.capitalize(), domain=span(marks, around=[0, 1]), style="~s")
+        panels += _named(arm["name"], marks, axis=name.capitalize(), domain=domain, style=",~f")
     note = "Means over runs. Time is the agent's own, without grading. The rest comes from its traces."
     columns = ["Arm", "Mode", "Stage", *SPENDING_COLUMNS]
     return Exhibit(

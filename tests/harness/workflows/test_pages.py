@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 from django.urls import reverse
 
@@ -73,7 +75,8 @@ def test_results_have_charts_and_leave_void_runs_out(staff, workflow, arm):
 
     assert page.count("<svg") >= 5 and "<i>Hasty" not in page
     assert "from 2 finished runs. 1 is void" in page
-    assert table.splitlines()[1].startswith("<i>Hasty</i>,33.33")
+    (row,) = csv.DictReader(table.splitlines())
+    assert (row["Runs"], float(row["Recovery gain"])) == ("2", pytest.approx(200 / 6))
 
 
 def test_a_client_sees_only_what_is_shared_and_never_a_log(staff, workflow, project, without_charts):

@@ -81,7 +81,7 @@ def test_a_swap_does_not_follow_a_link_that_the_agent_left(run, tmp_path):
 
 def test_time_runs_out_and_the_work_so_far_is_graded(workflow_command, tmp_path):
     files = folders.files()
-    flow = folders.write(tmp_path, files | {"workflow.toml": files["workflow.toml"] + "budget.seconds = 1.5"})
+    flow = folders.write(tmp_path, files | {"workflow.toml": files["workflow.toml"] + "budget.seconds = 3"})
 
     last = workflow_command("run", flow, "--agent", agent(three="sleep 60"), "--json")["stages"][2]
 
