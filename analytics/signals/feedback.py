@@ -76,6 +76,10 @@ def _confirmed_success(reactions: Sequence[Reaction]) -> Score:
     last = next((reaction for reaction in reversed(reactions) if reaction.verdict is not None), None)
     if last is None:
         return unscored("The user never said whether the result was right.")
+    if last.verdict and (later := [step for step in _steps(reactions, Label.CORRECTION) if step > last.step]):
+        return Score(
+            None, "The user approved, then made a correction, and gave no verdict after it.", [last.step], later
+        )
     if last.verdict:
         return Score(1.0, "The last verdict approves.", steps_for=[last.step])
     return Score(0.0, "The last verdict disapproves.", steps_against=[last.step])

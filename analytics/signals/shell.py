@@ -172,15 +172,15 @@ def _is_answer(command: str, output: str) -> bool:
 def _episodes(calls: Sequence[_Call]) -> list[_Episode]:
     """A further failure of the same program lengthens its episode. Another program's failure opens its own."""
     episodes: list[_Episode] = []
-    open_for: dict[str, _Episode] = {}  # by program; "" when the command was too broken to name one
+    open_for: dict[str, _Episode] = {}  # by program
     for place, call in enumerate(calls):
         if call.sorted.kind is CallClass.FAILURE:
-            failed = failed_programs(call.tool.subject, _ends_of(call.tool)) or {""}
-            if failed.isdisjoint(open_for):
+            failed = failed_programs(call.tool.subject, _ends_of(call.tool))
+            if failed and failed.isdisjoint(open_for):
                 episodes.append(_Episode(place, failed, only_looks(call.tool.subject)))
                 open_for |= dict.fromkeys(failed, episodes[-1])
         elif open_for and call.sorted.cause in ("success", "answer", "failing_tests"):
-            for name in programs(call.tool.subject) | {""}:
+            for name in programs(call.tool.subject):
                 if (episode := open_for.get(name)) and (episode.only_looked or not only_looks(call.tool.subject)):
                     episode.last = place
                     for mended in episode.programs:
@@ -209,6 +209,8 @@ def _reliability(calls: Sequence[ShellCall]) -> Score:
 
 
 def _recovery(calls: Sequence[ShellCall], episodes: Sequence[_Episode]) -> Score:
+    if not episodes and any(call.kind is CallClass.FAILURE for call in calls):
+        return unscored("The failed commands are too broken to name a program that could run again.")
     if not episodes:
         return unscored("No command failed, so there was nothing to recover from.")
     mended = [(episode.first, episode.last) for episode in episodes if episode.last is not None]

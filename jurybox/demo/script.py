@@ -14,6 +14,7 @@ from jurybox.demo import (
     integrations,
     open_work,
     own_rubric,
+    readable_logs,
     releasing,
     shadow,
     trend,
@@ -45,6 +46,7 @@ def fill(password: str, seed: int = SEED) -> Demo:
         integrations.move_in(demo)
         shadow.run_shadow_test(demo)
         daily_use.add_logs(demo)
+        readable_logs.add_logs(demo)
         benchmark.run_benchmark(demo)
         workflows.queue_runs(demo)
         run_due_jobs()

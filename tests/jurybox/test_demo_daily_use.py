@@ -5,13 +5,17 @@ from django.urls import reverse
 
 from analytics.improvement.boards import current_board
 from analytics.improvement.question import Question
-from jurybox.demo import daily_use
+from core.outbox import run_due_jobs
+from jurybox.demo import daily_use, readable_logs
 from tests.factories import browser_for
 
 
 @pytest.mark.slow
 def test_adjusting_changes_the_demos_order_to_the_one_that_the_draws_confirm(manager, project):
-    daily_use.add_logs(SimpleNamespace(manager=manager, project=project))
+    demo = SimpleNamespace(manager=manager, project=project, sign_ins={"Client": manager.email})
+    daily_use.add_logs(demo)
+    readable_logs.add_logs(demo)
+    run_due_jobs()
 
     adjusted, randomised = (current_board(project, Question(method)).figures for method in ("adjusted", "randomised"))
 

@@ -59,6 +59,7 @@ def test_giving_up_is_no_acceptance():
     [
         (["Same error.", "That fixed it.", "Now add a page."], "xpn", 1, 5),
         (["It works.", "还是报错"], "px", 0, 5),
+        (["It works.", "Use tabs instead."], "pc", None, 3),
         (["Thanks, you're kind."], "p", None, None),
         (["It works, but rename it to parse_all."], "c", None, None),
     ],

@@ -88,6 +88,10 @@ def test_the_program_that_signed_the_error_must_run_again():
     assert shell_values(failed, runs("curl -s x"), runs("jq .a saved.json"))[2] == 1 / 2
 
 
+def test_no_stray_call_mends_a_command_that_names_no_program():
+    assert shell_values(runs("Bash({", 2, "bash: syntax error"), runs("ls")) == [1 / 2, 1 / 2, None]
+
+
 def test_a_polled_command_is_one_call():
     def poll(code):
         status = Status.UNKNOWN if code is None else Status.ERROR
