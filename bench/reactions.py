@@ -1,4 +1,4 @@
-"""Measures a reaction classifier on labelled messages: python bench/reactions.py TABLE [--backend NAME]
+"""Measures a reaction classifier on labelled messages: python -m bench.reactions TABLE [--backend NAME]
 
 TABLE has the columns text, label, language and source. Only figures are printed, never a message.
 """

@@ -119,7 +119,7 @@ class ProjectPageAdmin(ProjectAdmin):
     @decision("Allow the outside model", when=_may_allow_model)
     def allow_model(self, actor: User, project: Project) -> str:
         """Redacted text from this project will be sent to the model that the operator has set up: users' reactions
-        to label, and prompts and changes to curate. Check first that the client agrees.
+        to label, earlier ones included, and prompts and changes to curate. Check first that the client agrees.
         """
         outside_model.allow_outside_model(actor=actor, project_id=project.pk, allowed=True)
         return "This project now uses the outside model."
