@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.utils.text import Truncator
 
-from compliance.admin.scoped import ProjectAdmin, VisibleFilter
+from compliance.admin.scoped import ProjectAdmin, VisibleFilter, audit_link
 from compliance.models import User
 from harness.models import ArmAgent
 from harness.services import agents
@@ -18,8 +18,8 @@ class AgentForm(forms.ModelForm):
         choices=lambda: [(name, name) for name in settings.AGENT_VARIABLES if not name.upper().startswith("JURYBOX_")],
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="The agent gets these from the worker, and no others. The operator offers them by listing their "
-        "names in JURYBOX_AGENT_VARIABLES.",
+        help_text="The agent gets only the variables ticked here. To offer one, such as a model's key, the operator "
+        "lists its name in JURYBOX_AGENT_VARIABLES.",
     )
 
 
@@ -37,6 +37,9 @@ class AgentAdmin(ProjectAdmin):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["arm"] if obj else []
+
+    def links(self, user: User, row: Any) -> list[tuple[str, str]]:
+        return [audit_link(row.arm)] if row else []
 
     def project(self, agent: ArmAgent) -> str:
         return str(agent.arm.project)

@@ -35,6 +35,10 @@ class RunForm(forms.ModelForm):
         done = rows[0].runs.filter(discard_reason="").values("arm")
         arms = rows[0].project.arms.filter(agent__isnull=False).exclude(pk__in=done)
         self.fields["arms"].queryset = arms.order_by("pk")  # type: ignore[attr-defined]
+        if not arms.exists():
+            self.fields[
+                "arms"
+            ].help_text = "No arm is left to run. Give another a command under Agents, or discard a run."
 
 
 class DiscardForm(forms.Form):
@@ -135,7 +139,7 @@ class AttemptAdmin(ProjectAdmin):
     about = "Each try by an arm at a benchmark's task, with its diff, test results and trace."
     when_empty = "Open a benchmark and choose Run arms."
     project_path = "run__benchmark__project"
-    list_display = ["task", "arm", "benchmark", "number", "result", "agent_seconds", "finished_at"]
+    list_display = ["task", "attempt", "result"]
     list_filter = ["status", ("run__benchmark", VisibleFilter), ("run__arm", VisibleFilter)]
     list_select_related = ["run__arm", "run__benchmark", "entry__task__candidate"]
     search_fields = ["entry__task__candidate__title"]
@@ -151,16 +155,9 @@ class AttemptAdmin(ProjectAdmin):
     def task(self, attempt: Attempt) -> str:
         return str(attempt.entry)
 
-    def arm(self, attempt: Attempt) -> str:
-        return f"{attempt.run.arm} (discarded)" if attempt.run.discard_reason else str(attempt.run.arm)
-
-    def benchmark(self, attempt: Attempt) -> int:
-        return attempt.run.benchmark.number
+    def attempt(self, attempt: Attempt) -> str:
+        return f"{attempt.run}, no. {attempt.number}{' (discarded)' if attempt.run.discard_reason else ''}"
 
     @admin.display(ordering="status")
     def result(self, attempt: Attempt) -> str:
         return format_html('<span class="badge {}">{}</span>', attempt.tone, attempt.get_status_display())
-
-    @admin.display(description="Seconds", ordering="seconds")
-    def agent_seconds(self, attempt: Attempt) -> str | None:
-        return None if attempt.seconds is None else f"{attempt.seconds:,.1f}"

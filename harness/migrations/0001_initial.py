@@ -49,7 +49,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('attempts_per_task', models.PositiveSmallIntegerField(default=3, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(10)])),
-                ('minutes', models.PositiveSmallIntegerField(default=30, help_text="The agent's, in each attempt.", validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(120)])),
+                ('minutes', models.PositiveSmallIntegerField(default=30, help_text='For each attempt.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(120)])),
                 ('command', models.TextField()),
                 ('network', models.BooleanField(default=False)),
                 ('variables', models.JSONField(blank=True, default=list)),

@@ -71,7 +71,7 @@ class BenchmarkRun(models.Model):
         default=3, validators=[MinValueValidator(1), MaxValueValidator(10)]
     )
     minutes = models.PositiveSmallIntegerField(
-        default=30, validators=[MinValueValidator(1), MaxValueValidator(120)], help_text="The agent's, in each attempt."
+        default=30, validators=[MinValueValidator(1), MaxValueValidator(120)], help_text="For each attempt."
     )
     command = models.TextField()
     network = models.BooleanField(default=False)

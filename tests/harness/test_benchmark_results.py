@@ -103,6 +103,18 @@ def test_an_arm_runs_once_unless_that_run_is_discarded_in_plain_sight(project, m
     assert "The command was wrong." in portal.text
 
 
+def test_a_manager_runs_several_arms_and_discards_one_from_the_page(project, manager):
+    benchmark, arms = frozen(project, 1), [arm_running(project).pk for _ in range(2)]
+
+    def decide(name, **form):
+        address = reverse("admin:harness_benchmark_decide", args=[benchmark.pk, name])
+        return factories.browser_for(manager).post(address, {"confirm": 1, **form}, follow=True).text
+
+    assert "0 of 2 graded" in decide("run", arms=arms, attempts_per_task=2, minutes=5)
+    assert "Wrong model." in decide("discard", run=benchmark.runs.get(arm=arms[0]).pk, reason="Wrong model.")
+    assert [(each.run.arm_id, each.run.minutes) for each in results_of(benchmark).standings] == [(arms[1], 5)]
+
+
 def test_what_cannot_be_frozen_or_run_is_refused_with_the_way_on(project, manager):
     with pytest.raises(RuleError, match="Send some tasks to curation"):
         benchmarks.freeze_benchmark(actor=manager, project_id=project.pk)

@@ -69,6 +69,8 @@ def test_a_fix_solves_the_task_and_its_diff_tests_and_trace_can_be_read(benchmar
     assert "2 passed" in attempt.test_output
     page = factories.browser_for(manager).get(reverse("benchmark_attempt", args=[attempt.pk])).text
     assert "The mean is mended." in page and "1 of 1 pass" in page
+    own_page = factories.browser_for(manager).get(reverse("trace", args=[attempt.trace_id])).text
+    assert reverse("benchmark_attempt", args=[attempt.pk]) in own_page
 
 
 def test_the_agent_finds_no_history_hidden_test_reference_or_data(benchmark):
