@@ -239,6 +239,7 @@ CELERY_TASK_TIME_LIMIT = 3 * 3600
 CELERY_TASK_PUBLISH_RETRY = False  # the sweep sends again whatever Redis missed
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BROKER_TRANSPORT_OPTIONS = {"visibility_timeout": 4 * 3600}  # above the time limit, or long jobs run twice
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # keeps no file that a crash could damage
 CELERY_BEAT_SCHEDULE = {"sweep": {"task": "core.jobs.sweep", "schedule": 2.0, "options": {"expires": 10}}}
 
 LANGUAGE_CODE = "en"

@@ -7,7 +7,9 @@ import tempfile
 
 os.environ["JURYBOX_DATA_DIR"] = tempfile.mkdtemp(prefix="jurybox-test-")
 atexit.register(shutil.rmtree, os.environ["JURYBOX_DATA_DIR"], ignore_errors=True)
-os.environ.pop("JURYBOX_REDIS_URL", None)
+# Tests run their jobs themselves. Those that start production mode find Redis under another name.
+if redis_url := os.environ.pop("JURYBOX_REDIS_URL", ""):
+    os.environ["JURYBOX_TEST_REDIS_URL"] = redis_url
 os.environ["JURYBOX_EMAIL_URL"] = ""
 
 from jurybox.settings import *  # noqa: F403

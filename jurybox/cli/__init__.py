@@ -8,7 +8,7 @@ from core.errors import RuleError
 from jurybox.cli.classify import classify
 from jurybox.cli.curate import curate
 from jurybox.cli.demo import demo
-from jurybox.cli.service import audit, manage, serve, worker
+from jurybox.cli.service import audit, beat, manage, serve, worker
 from jurybox.cli.signals import signals
 from jurybox.cli.statistics import aggregate, agreement, rank
 from jurybox.cli.trace import trace
@@ -25,6 +25,7 @@ def jurybox() -> None:
 jurybox.add_command(demo)
 jurybox.add_command(serve)
 jurybox.add_command(worker)
+jurybox.add_command(beat)
 jurybox.add_command(manage)
 jurybox.add_command(audit)
 jurybox.add_command(trace)

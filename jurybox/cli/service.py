@@ -51,11 +51,25 @@ def worker(data_dir: Path | None, concurrency: int, beat: bool, harness: bool) -
 
     if settings.EMBEDDED:
         raise RuleError("In embedded mode `jurybox serve` runs the jobs itself. A worker needs JURYBOX_REDIS_URL.")
-    duties = ["--beat", f"--schedule={settings.DATA_DIR / 'beat'}"] if beat else []
+    duties = [f"--hostname=worker-{os.getpid()}@%h", *(["--beat"] if beat else [])]
     if harness:
         require_sandbox()
-        duties = [f"--queues={QUEUE}", "--hostname=harness@%h"]
+        duties = [f"--queues={QUEUE}", f"--hostname=harness-{os.getpid()}@%h"]
     app.worker_main(["--quiet", "worker", f"--concurrency={concurrency}", "--loglevel=WARNING", *duties])
+
+
+@click.command()
+@data_dir_option
+def beat(data_dir: Path | None) -> None:
+    """Keep the schedule, where every worker has --no-beat."""
+    start_django(data_dir)
+    from django.conf import settings
+
+    from jurybox.celery import app
+
+    if settings.EMBEDDED:
+        raise RuleError("In embedded mode `jurybox serve` keeps the schedule itself. Beat needs JURYBOX_REDIS_URL.")
+    app.start(["--quiet", "beat", "--loglevel=WARNING"])
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": []})
