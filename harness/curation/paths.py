@@ -11,7 +11,7 @@ PROGRAMS |= {".c", ".cc", ".cpp", ".h", ".hpp", ".sh", ".pl", ".lua", ".dart", "
 _TEST_FOLDERS = {"test", "tests", "__tests__", "__snapshots__", "__mocks__", "__fixtures__", "testdata", "test_data"}
 # Inside a package, `testing` and `fixtures` are usually part of the product.
 _TOP_TEST_FOLDERS = {"testing", "spec", "fixtures", "testsuite", "unittests", "unit_tests", "e2e"}
-_TEST_STEM = re.compile(r"test[_-].*|.*[_.-]tests?|.*\.spec|[A-Z]\w*[a-z]Tests?|tests|conftest")
+_TEST_STEM = re.compile(r"test[_-].*|.*[_.-]tests?|.*\.spec|[A-Z]\w*[a-z]Tests?|tests|conftest|repro(duce)?(_\w+)?")
 _DOC_FOLDERS = {"doc", "docs", "documentation", "changelog", "changelog.d", "changes", "news", "newsfragments"}
 _DOC_FOLDERS |= {"releasenotes", ".changeset", "man", "examples"}
 _DOC_SUFFIXES = {".md", ".mdx", ".markdown", ".rst", ".adoc"}

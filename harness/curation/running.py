@@ -134,7 +134,7 @@ def _plan(task: TaskSpec, roots: list[str], watch: Sequence[FileChange]) -> dict
 
 def _node_variables(command: str, sources: Mapping[str, bytes], *, measure: bool) -> dict[str, str]:
     if re.search(r"\b(npm|yarn|pnpm)\b", command):
-        command += " ".join(re.findall(r'"test[^"]*"\s*:\s*"(.*)', text_of(sources.get("package.json"))))
+        command = " ".join([command, *re.findall(r'"test[^"]*"\s*:\s*"(.*)', text_of(sources.get("package.json")))])
     if not re.search(r"\b(node|tsx)\b.* --test(?![\w-])", command):
         return {}
     options = (

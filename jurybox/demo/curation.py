@@ -1,6 +1,8 @@
 """A simulated repository and its candidates. They are really curated, by jobs that run once the demo serves."""
 
+import difflib
 import io
+import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -8,6 +10,8 @@ from harness.models import Repository
 from harness.services import candidates, repositories
 from jurybox.demo.git_history import History
 from jurybox.demo.world import Demo
+from tasks.models import Round, Task
+from tasks.services import intake, snapshots
 
 # Jurybox's own pytest plugins take longer to load than these tests take to run.
 TEST_COMMAND = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q"
@@ -115,6 +119,15 @@ CONFLICTING = Fix(
     "is_overdue(40, 30)",
     "not is_overdue(30, 30)",
 )
+PRORATING = Fix(
+    "A plan that starts on the last day of the month is billed nothing. That day should be charged.",
+    "plans",
+    "days_billed(start, last)",
+    "last - start",
+    "last - start + 1",
+    "days_billed(1, 31) > days_billed(16, 31)",
+    "days_billed(31, 31) == 1",
+)
 FIXES = [*SOUND, FLAKY, IRRELEVANT, LEAKING, CONFLICTING]
 
 
@@ -144,3 +157,32 @@ def add_candidates(demo: Demo, authors: Mapping[str, int] | None = None) -> Repo
             reference_arm_id=(authors or {}).get(prompt),
         )
     return repository
+
+
+def add_task_to_send(demo: Demo, round: Round) -> Task:
+    """A task with a snapshot and an accepted change, for the visitor to send to curation."""
+    before, after = PRORATING.files(fixed=False), PRORATING.files(fixed=True)
+    lines = (
+        line
+        for path in before
+        for line in difflib.unified_diff(
+            before[path].splitlines(keepends=True), after[path].splitlines(keepends=True), f"a/{path}", f"b/{path}"
+        )
+    )
+    task = intake.add_task(
+        actor=demo.manager,
+        round_id=round.pk,
+        title="Bill the last day of a plan (ready for curation)",
+        prompt=PRORATING.prompt,
+        stack=demo.stacks["Python"],
+        difficulty=1,
+        priority=-1,
+        test_command=TEST_COMMAND,
+        accepted_change="".join(lines),
+    )
+    snapshot = io.BytesIO()
+    with zipfile.ZipFile(snapshot, "w") as archive:
+        for path, text in (before | {"src/billing/__init__.py": ""}).items():
+            archive.writestr(path, text)
+    snapshots.attach_snapshot(actor=demo.manager, task_id=task.pk, snapshot=snapshot)
+    return task

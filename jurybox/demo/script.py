@@ -10,6 +10,7 @@ from jurybox.demo import (
     benchmark,
     checks,
     comparison,
+    curation,
     daily_use,
     integrations,
     open_work,
@@ -37,7 +38,7 @@ def fill(password: str, seed: int = SEED) -> Demo:
         compared, strengths = comparison.run_comparison(demo)
         open_work.open_comparison(demo, compared.study, strengths)
         trend.share_with_client(demo, [open_work.open_ranking(demo)])
-        open_work.open_single(demo, weekly[-1])
+        curation.add_task_to_send(demo, open_work.open_single(demo, weekly[-1]))
         workforce.add_people(demo)
         with integrations.listening(demo):
             releasing.release_rounds(demo, weekly, compared)

@@ -140,10 +140,12 @@ def test_the_model_is_asked_only_where_the_project_allows(manager, project, repo
 
 @pytest.mark.slow
 def test_the_demo_shows_each_kind_of_verdict(manager, project):
-    demo_curation.add_candidates(Demo(None, "", manager, project, []))
+    demo = Demo(None, "", manager, project, [], stacks={"Python": factories.stack()})
+    demo_curation.add_candidates(demo)
+    candidates.send_task(actor=manager, task_id=demo_curation.add_task_to_send(demo, factories.make_round(project)).pk)
 
     run_due_jobs("harness")
 
     verdicts = [candidate.cause or candidate.status for candidate in Candidate.objects.order_by("pk")]
-    assert verdicts == [*["accepted"] * 4, "flaky", "irrelevant", "leak", "conflict", "documentation"]
-    assert len(set(CuratedTask.objects.values_list("snapshot"))) == 1
+    assert verdicts == [*["accepted"] * 4, "flaky", "irrelevant", "leak", "conflict", "documentation", "accepted"]
+    assert len(set(CuratedTask.objects.values_list("snapshot"))) == 2

@@ -164,8 +164,14 @@ def test_any_runner_that_writes_junit_will_do(tmp_path, target):
     assert (report.task.fail_to_pass, report.decided_by["relevance"]) == (["tests.greet::greets"], "import")
 
 
-def test_commonjs_with_suites_and_a_new_module(tmp_path):
-    command = "node --test --test-reporter=junit --test-reporter-destination={junit}"
+@pytest.mark.parametrize(
+    "command",
+    [
+        "node --test --test-reporter=junit --test-reporter-destination={junit}",
+        "npm() { node --'test'; }; npm test",  # Debian's nodejs comes without npm
+    ],
+)
+def test_commonjs_with_suites_and_a_new_module(tmp_path, command):
     repo = Repo(tmp_path / "shop", {"package.json": '{"scripts": {"test": "node --test"}}'})
     test = (
         'const { describe, it } = require("node:test");\nconst double = require("./double");\n'
