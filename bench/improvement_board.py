@@ -75,7 +75,7 @@ def add_rows(project: Any, count: int) -> None:
             project=project, arm=arms[arm], user=f"{user:016}", date=today - timedelta(day % 90),
             category=MinedTrace.Category.values[levels[0] % 3], language=("en", "zh", "other")[levels[1] % 3],
             repository=f"repository-{levels[2] % 50}", stack=f"stack-{levels[3] % 8}", task_type=f"t{levels[4] % 8}",
-            prompt_length=length, prompt_has_code=length % 2, difficulty=difficulty,
+            prompt_length=length, prompt_has_code=length % 2, difficulty=int(difficulty),
             definitions_version=DEFINITIONS_VERSION, classifier_version=classifier,
             **dict(zip(Signal, values, strict=True)),
         )  # fmt: skip

@@ -79,7 +79,7 @@ def _differences(board: Data, reference: int | None) -> Exhibit:
     names = {arm["id"]: arm["name"] for arm in board["arms"] if arm["rank"]}
     gaps = {(pair["arm"], pair["other"]): pair["difference"] for pair in board["differences"]}
     order = list(names)
-    if reference in names:
+    if reference and reference in names:
         title, pairs = f"Against {names[reference]}", [(arm, reference) for arm in order if arm != reference]
     else:
         title, pairs = "Arm against arm", [(a, b) for place, a in enumerate(order) for b in order[place + 1 :]]

@@ -43,7 +43,8 @@ def misused_draws(project_id: int, logs: Sequence[NewLog]) -> list[tuple[NewLog,
     same_draw = Q(draw__in=[row.draw_id for row in drawn])
     same_log = Q(project=project_id, identity__in=[row.identity for row in drawn]) & ~Q(identity="")
     stored = list(MinedTrace.objects.filter(same_draw | same_log).values_list("identity", "draw"))
-    draw_of, log_of = dict(stored), {draw: identity for identity, draw in stored}
+    draw_of: dict[str, UUID | None] = dict(stored)
+    log_of = {draw: identity for identity, draw in draw_of.items()}
     refused = []
     for log in logs:
         identity, draw = log.row.identity, log.row.draw_id

@@ -56,7 +56,7 @@ class _Conversation:
 
     def told(self, success: float) -> Trace:
         scenario, chance = self.scenario, self.chance
-        self.add(StepKind.USER, scenario.prompt, origin=Origin.HUMAN)
+        self.add(StepKind.USER, f"{scenario.prompt}\n\n`{scenario.symbol}`, {scenario.path}", origin=Origin.HUMAN)
         if chance.random() > (1 + success) / 2:
             name = scenario.path.rpartition("/")[2]
             self.shell(f"cat {name}", f"cat: {name}: No such file or directory", 1)

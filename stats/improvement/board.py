@@ -126,5 +126,5 @@ def _compare(raw: ArmMeans, estimated: ArmMeans | None, ranked: list[int]) -> Co
 
 def _as_share(mean: Interval) -> Interval:
     """The doubly robust correction can carry a mean a little past either end."""
-    ends = {end: value for end in ("estimate", "low", "high") if (value := getattr(mean, end)) is not None}
-    return replace(mean, **{end: min(max(value, 0.0), 1.0) for end, value in ends.items()})
+    estimate, low, high = (end and min(max(end, 0.0), 1.0) for end in (mean.estimate, mean.low, mean.high))
+    return replace(mean, estimate=estimate, low=low, high=high)

@@ -73,7 +73,7 @@ def fit_logistic(design: Floats, targets: Floats, start: Fit) -> Fit:
     for _ in range(_MOST_STEPS):
         gradient = ((chances - targets) @ design + penalty * coefficients).ravel()
         if inverse is None or gradient @ inverse @ gradient > last_gain / 3:
-            inverse = np.linalg.inv(_hessian(design, chances, penalty))
+            inverse = np.asarray(np.linalg.inv(_hessian(design, chances, penalty)), dtype=float)
         step = (inverse @ gradient).reshape(coefficients.shape)
         if (last_gain := gradient @ step.ravel()) < _TOLERANCE:
             break

@@ -1,7 +1,8 @@
 """The sessions to compare, and the arrays that the estimators share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,8 +83,10 @@ class Sample:
 
     def only(self, keep: NDArray[np.bool_]) -> "Sample":
         """Clusters keep their numbers, so that the errors of several signals can be added up."""
-        arrays = {name: part.compress(keep, -1) for name, part in vars(self).items() if isinstance(part, np.ndarray)}
-        return Sample(**vars(self) | arrays)
+        parts: dict[str, Any] = {
+            name: part.compress(keep, axis=-1) for name, part in vars(self).items() if isinstance(part, np.ndarray)
+        }
+        return replace(self, **parts)
 
     @property
     def took(self) -> NDArray[np.bool_]:
