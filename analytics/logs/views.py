@@ -46,7 +46,7 @@ def project_logs(request: HttpRequest, project_id: int) -> HttpResponse:
     openings = Step.objects.filter(trace__in=[row.trace_id for row in page], origin=Origin.HUMAN, turn=1)
     prompts: dict[UUID | None, str] = dict(openings.values_list("trace", "label"))
     low = form.cleaned_data.get("low")
-    signals = list(dict.fromkeys([*HEADLINE_SIGNALS, *([Signal(low)] if low else [])]))
+    signals = list(dict.fromkeys([*([Signal(low)] if low else []), *HEADLINE_SIGNALS]))
     may_upload = holds_role(user, project.pk, *UPLOADER_ROLES)
     return reader.page(
         "analytics/logs/list.html",

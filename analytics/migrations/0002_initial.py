@@ -79,8 +79,8 @@ class Migration(migrations.Migration):
             fields=[
             ],
             options={
-                'verbose_name': 'logs',
-                'verbose_name_plural': 'logs',
+                'verbose_name': 'project',
+                'verbose_name_plural': "projects' logs",
                 'proxy': True,
                 'default_permissions': (),
                 'indexes': [],

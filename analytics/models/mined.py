@@ -136,7 +136,8 @@ class ProjectLogs(Project):
     class Meta:
         proxy = True
         default_permissions = ()
-        verbose_name = verbose_name_plural = "logs"
+        verbose_name = "project"
+        verbose_name_plural = "projects' logs"
 
 
 class LabelCorrection(models.Model):
