@@ -35,9 +35,9 @@ def _prediction(answer: Any) -> Prediction | None:
     label, confidence = (answer.get("label"), answer.get("confidence")) if isinstance(answer, dict) else (answer, None)
     if (label := str(label).strip().lower().replace("acknowledgment", "acknowledgement")) not in set(Label):
         return None
-    return Prediction(
-        Label(label), float(confidence) if type(confidence) in (int, float) and 0 <= confidence <= 1 else 0.5
-    )
+    if isinstance(confidence, int | float) and 0 <= confidence <= 1:
+        return Prediction(Label(label), float(confidence))
+    return Prediction(Label(label), 0.5)
 
 
 class EndpointClassifier:
