@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from random import Random
 from typing import Any
+from unittest.mock import patch
 
 from django.db import connection, transaction
 from django.db.models import Model
@@ -58,7 +59,8 @@ def settled_round(demo: Demo, first_id: int, tasks: int) -> Round:
             add_judgments(demo, round, ids)
     connection.cursor().execute("ANALYZE")
     close_round(actor=demo.manager, round_id=round.pk)
-    run_due_jobs()
+    with patch("analytics.logs.runs.mine_runs"):  # signals are no part of a release, and would double the wait
+        run_due_jobs()
     result = gate.run_gate(actor=demo.manager, round_id=round.pk)
     gate.waive(actor=demo.manager, result_id=result.pk, reason="Simulated for a benchmark.")
     run_due_jobs()

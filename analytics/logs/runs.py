@@ -30,18 +30,17 @@ def unmined(runs: QuerySet[Run]) -> QuerySet[Run]:
 
 def mine_runs(runs: QuerySet[Run]) -> None:
     """Bring these runs' rows up to date, a batch at a time."""
-    waiting = unmined(runs).select_related("trace", "task__stack", "task__project", "assignment").defer(*_HEAVY)
-    last = 0
-    while found := list(waiting.filter(pk__gt=last).order_by("pk")[:BATCH_TRACES]):
-        batch = list(first_batch((run, run.trace) for run in found if run.trace))
+    waiting = list(unmined(runs).order_by("pk").values_list("pk", flat=True))
+    details = Run.objects.select_related("trace", "task__stack", "task__project", "assignment").defer(*_HEAVY)
+    start = 0
+    while page := waiting[start : start + BATCH_TRACES]:
+        batch = list(first_batch((run, run.trace) for run in details.filter(pk__in=page).order_by("pk") if run.trace))
         by_project: dict[Project, dict[Trace, Run]] = defaultdict(dict)
         for run, trace in batch:
             by_project[run.task.project].setdefault(trace, run)
         for project, by_trace in by_project.items():
             _mine(project, by_trace)
-        if len(batch) == len(found) < BATCH_TRACES:
-            return
-        last = batch[-1][0].pk
+        start += page.index(batch[-1][0].pk) + 1 if batch else len(page)
         renew_lease()
 
 

@@ -14,8 +14,8 @@ class Category(StrEnum):
 
 _CODE = re.compile(
     r"```|`[^`\n]+`|\w\(\)|\b[a-z]+_[a-z_]+\b(?![.@])|\b[a-z]{2,}[A-Z][a-z]+[A-Z(]|\s--[a-z]{2}|\b(?:src|lib|tests?)/"
-    r"|\b(?:[A-Z][a-z]+){3}|@[\w.]*/|^(?:ls|cd|pwd|echo|chmod|grep|sudo|curl)\b"
-    r"|\w\.(?:py|[jt]sx?|go|rs|java|kt|swift|rb|php|cs|cpp|[ch]|sh|sql|vue|s?css|html|ya?ml|toml|json|ipynb)\b",
+    r"|\b[A-Z][a-z]+_[A-Z]|\b(?:[A-Z][a-z]+){3}|@[\w.]*/|^(?:ls|cd|pwd|echo|chmod|grep|sudo|curl)\b"
+    r"|\w\.(?:py|[jt]sx?|go|rs|java|kt|swift|rb|php|cs|cpp|[ch]|sh|sql|vue|s?css|html|ya?ml|toml|json|ipynb|md|env|lock)\b",
     re.A,
 )
 _SOFTWARE = phrases(
@@ -39,8 +39,10 @@ _SOFTWARE_HINTS = phrases(
     fail\w*|server|apps?|components?|buttons?|login|config\w*|quer(?:y|ies)|cache|librar(?:y|ies)|packages?
     dependenc\w+|migrat\w+|features?
     files?|folder|directory|project|pages?|ui|logs?|logging|commands?|flag|run|add|rename|hooks?|schema|requests?|issue
-    variable|array|string""",
-    r"修复|实现|测试|页面|按钮|功能|项目|模块|配置|运行|安装|登录|文件|目录|日志|提交|程序|字段|参数|样式|开发|训练",
+    variable|array|string|imports?|extension|plugin|icons?|lists?|forms?|fields?|columns?|rows?|dropdown|sidebar|modal
+    stops|hangs|throws|returns|broken|wrong|twice|duplicates?|timeouts?|retr(?:y|ies)|paginat\w+|render\w*|validat\w+
+    not (?:work\w*|visible|showing|loading)|(?:doesn'?t|does not|won'?t) (?:work|load|show|start|update|save)""",
+    r"修复|实现|测试|页面|按钮|功能|项目|模块|配置|运行|安装|登录|文件|目录|日志|提交|程序|字段|参数|样式|开发|训练|显示|列表|点击|失败|超时|崩溃",
 )
 _OFFICE = phrases(
     r"""e-?mails?|reports?|slides?|deck|presentation|spreadsheets?|excel|powerpoint|memo|proposal|contract|invoices?

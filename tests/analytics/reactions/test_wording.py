@@ -76,6 +76,7 @@ def test_giving_up_is_told_from_changing_the_subject():
     [
         ("coding", ["Why does parse_date return None?", "fix the login page", "commit this", "KeyError: 'id'"]),
         ("coding", ["Write a Python script that emails a report", "帮我写一个排序函数", "修復登录頁面"]),
+        ("coding", ["The invoice list stops at the first page", "Update CHANGELOG.md", "点击保存之后列表不显示"]),
         ("work", ["Draft an email to our supplier", "Summarise this PDF", "帮我写一份周报", "把这段话翻译成英文"]),
         ("chat", ["", "hi", "Who built the pyramids?", "how do I fix a flat tyre", "Is my iPhone old?", "今天吃什么"]),
     ],
