@@ -16,6 +16,7 @@ from harness.services.candidates import visible_candidates
 
 Status = Candidate.Status
 EXAMPLES = 2
+LABELS = {cause.value: cause.label for cause in Cause}
 ASKS = {
     Stage.LINK: "Did one prompt lead to a merged change?",
     Stage.PROMPT: "Is it a real request that keeps the answer to itself?",
@@ -84,7 +85,7 @@ def funnel_of(candidates: QuerySet[Candidate]) -> Funnel:
         reasons = [
             Reason(
                 cause,
-                Cause(cause).label if cause else "Retired by a manager, or with its task",
+                LABELS.get(cause, "Retired by a manager, or with its task"),
                 number,
                 [example for example in examples if (example.stage, example.cause) == (stage, cause)],
             )
