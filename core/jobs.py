@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 from celery import shared_task
+from django.conf import settings
 from django.core.cache import cache
 from django.core.management import call_command
 from django.utils import timezone
@@ -8,7 +9,6 @@ from django.utils import timezone
 from core import events, mail, outbox  # noqa: F401 (mail registers its task)
 from core.models import Job
 
-RESEND_SECONDS = 60
 RESEND_SECONDS_ON_NAMED_QUEUES = 600  # their jobs are long, so waiting is usual
 
 
@@ -24,7 +24,9 @@ def sweep() -> None:
     outbox.enqueue_scheduled()
     waiting = outbox.due_jobs().exclude(name=events.deliver.name).values_list("pk", "attempts", "queue")
     for job_id, attempts, queue in [*waiting.filter(queue="")[:1000], *waiting.exclude(queue="")[:1000]]:
-        seconds = RESEND_SECONDS_ON_NAMED_QUEUES if queue else RESEND_SECONDS
+        seconds = (
+            RESEND_SECONDS_ON_NAMED_QUEUES if queue else settings.JOB_LEASE_SECONDS
+        )  # a dead worker may hold the message
         if cache.add(f"job-sent:{job_id}:{attempts}", True, seconds):
             outbox.send(job_id, queue, expires=seconds if queue else None)
     for job in outbox.due_jobs().filter(name=events.deliver.name)[:1000]:

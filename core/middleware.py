@@ -12,8 +12,12 @@ def error_body(refusal: RuleError) -> dict[str, object]:
     return {"error": {"code": refusal.code, "message": refusal.message, "fields": refusal.fields}}
 
 
+def wants_json(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/") or "text/html" not in request.headers.get("Accept", "text/html")
+
+
 def refusal_response(request: HttpRequest, refusal: RuleError, status: int) -> HttpResponse:
-    if request.path.startswith("/api/") or "text/html" not in request.headers.get("Accept", "text/html"):
+    if wants_json(request):
         return JsonResponse(error_body(refusal), status=status)
     context = {"message": refusal.message}
     return HttpResponse(

@@ -4,7 +4,7 @@ import logging
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import datetime, timedelta
 from typing import Any
@@ -17,15 +17,16 @@ from django.utils import timezone
 
 from core.errors import RuleError
 from core.models import Job
+from core.outages import is_disk_full
 
-LEASE = timedelta(minutes=5)
+LEASE = timedelta(seconds=settings.JOB_LEASE_SECONDS)
 POSTPONEMENT = timedelta(minutes=10)
 MAX_ATTEMPTS = 5
 
 logger = logging.getLogger(__name__)
 work_waiting = threading.Event()
 _schedule: dict[Task, timedelta] = {}
-_running_job: ContextVar[int | None] = ContextVar("running_job", default=None)
+_heartbeat: ContextVar["_Heartbeat | None"] = ContextVar("heartbeat", default=None)
 
 
 class PostponedError(RuleError):
@@ -78,48 +79,69 @@ def run_job(job: Job) -> None:
         return
     if not mine.update(run_at=timezone.now() + LEASE, attempts=F("attempts") + 1):
         return
-    running = _running_job.set(job.pk)
+    held = row.filter(status=Job.Status.PENDING, attempts=job.attempts + 1)  # until another worker takes over
     try:
-        with _lease_kept(job) if job.queue else nullcontext():
+        with _lease_kept(held):
             current_app.tasks[job.name](**job.arguments)
     except PostponedError as reason:
-        row.update(attempts=job.attempts, error=reason.message, run_at=timezone.now() + POSTPONEMENT)
+        held.update(attempts=job.attempts, error=reason.message, run_at=timezone.now() + POSTPONEMENT)
     except Exception as error:
         # An error's own message may quote a trace, so only its type and place are kept.
         where = "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__
         logger.error("Job %s (%s) failed:\n%s", job.pk, job.name, where)
+        if is_disk_full(error):
+            held.update(attempts=job.attempts, error="It waits for room on the disk.", run_at=timezone.now() + LEASE)
+            return
         status = Job.Status.FAILED if job.attempts + 1 >= MAX_ATTEMPTS else Job.Status.PENDING
-        row.update(status=status, error=where, run_at=timezone.now() + timedelta(seconds=5 * 4**job.attempts))
+        held.update(status=status, error=where, run_at=timezone.now() + timedelta(seconds=5 * 4**job.attempts))
     else:
         row.update(status=Job.Status.DONE, error="")
-    finally:
-        _running_job.reset(running)
 
 
-def renew_lease() -> None:
-    """A long job calls this now and then, outside any transaction, so that nobody else takes it over."""
-    if job_id := _running_job.get():
-        Job.objects.filter(pk=job_id).update(run_at=timezone.now() + LEASE)
+class _Heartbeat:
+    """A thread that renews a job's lease. So the lease can be short, and a dead worker's job is soon taken over."""
+
+    def __init__(self, held: QuerySet[Job]) -> None:
+        self._held = held
+
+    def start(self) -> None:
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._thread.join()
+
+    def _beat(self) -> None:
+        while not self._stopped.wait(LEASE.total_seconds() / 5):
+            with suppress(DatabaseError):
+                self._held.update(run_at=timezone.now() + LEASE)
+            connection.close()
 
 
 @contextmanager
-def _lease_kept(job: Job) -> Iterator[None]:
-    """Jobs on a named queue wait on other programs for hours, so a thread renews their lease."""
-    done = threading.Event()
-
-    def renew() -> None:
-        while not done.wait(LEASE.total_seconds() / 5):
-            with suppress(DatabaseError):
-                Job.objects.filter(pk=job.pk).update(run_at=timezone.now() + LEASE)
-            connection.close()
-
-    thread = threading.Thread(target=renew, daemon=True)
-    thread.start()
+def _lease_kept(held: QuerySet[Job]) -> Iterator[None]:
+    heartbeat = _Heartbeat(held)
+    running = _heartbeat.set(heartbeat)
+    heartbeat.start()
     try:
         yield
     finally:
-        done.set()
-        thread.join()
+        heartbeat.stop()
+        _heartbeat.reset(running)
+
+
+@contextmanager
+def heartbeat_paused() -> Iterator[None]:
+    """For the moment in which a job forks, which is unsafe beside another thread."""
+    if heartbeat := _heartbeat.get():
+        heartbeat.stop()
+    try:
+        yield
+    finally:
+        if heartbeat:
+            heartbeat.start()
 
 
 def run_due_jobs(queue: str = "") -> None:

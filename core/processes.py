@@ -15,6 +15,7 @@ from django.conf import settings
 from django.db import connection
 
 from core.errors import RuleError
+from core.outbox import heartbeat_paused
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -28,21 +29,27 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterat
     threads, as in embedded mode) or could not see this transaction's rows, the work is done here.
     """
     count = min(settings.JOB_PROCESSES, len(items))
-    if count < 2 or sys.platform != "linux" or threading.active_count() > 1 or connection.in_atomic_block:
-        yield map(work, items)
-        return
-    connection.close()  # each process opens its own
     with ExitStack() as cleanup:
         readers: list[IO[bytes]] = []
-        for first in range(count):
-            reader, writer = os.pipe()
-            readers.append(cleanup.enter_context(os.fdopen(reader, "rb")))
-            with os.fdopen(writer, "wb") as output:
-                if not (child := os.fork()):
-                    _serve(map(work, items[first::count]), output, readers)
-            cleanup.callback(os.waitpid, child, 0)
-            cleanup.callback(os.kill, child, signal.SIGKILL)
-        yield map(_receive, islice(cycle(readers), len(items)))
+        if count > 1 and sys.platform == "linux" and not connection.in_atomic_block:
+            with heartbeat_paused():
+                if threading.active_count() == 1:
+                    readers = _fork([map(work, items[first::count]) for first in range(count)], cleanup)
+        yield map(_receive, islice(cycle(readers), len(items))) if readers else map(work, items)
+
+
+def _fork(shares: list[Iterator[Any]], cleanup: ExitStack) -> list[IO[bytes]]:
+    connection.close()  # each process opens its own
+    readers: list[IO[bytes]] = []
+    for share in shares:
+        reader, writer = os.pipe()
+        readers.append(cleanup.enter_context(os.fdopen(reader, "rb")))
+        with os.fdopen(writer, "wb") as output:
+            if not (child := os.fork()):
+                _serve(share, output, readers)
+        cleanup.callback(os.waitpid, child, 0)
+        cleanup.callback(os.kill, child, signal.SIGKILL)
+    return readers
 
 
 def _serve(results: Iterator[Any], output: IO[bytes], readers: list[IO[bytes]]) -> NoReturn:

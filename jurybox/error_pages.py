@@ -1,7 +1,16 @@
-from django.http import HttpRequest, HttpResponse
+import sys
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
 
 from core.errors import RuleError
-from core.middleware import refusal_response
+from core.middleware import error_body, refusal_response, wants_json
+from core.outages import outage_behind
+
+BUG = (
+    "Something went wrong on our side, and this request was not completed. Go back and try again. "
+    "If it keeps happening, tell whoever runs this installation."
+)
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
@@ -16,3 +25,14 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
     return refusal_response(request, RuleError("Your role does not allow this.", code="forbidden"), 403)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls it while it handles the exception. The page reads nothing, not even who is signed in."""
+    outage = outage_behind(sys.exception())
+    error = RuleError(outage, code="unavailable") if outage else RuleError(BUG, code="server_error")
+    status, headers = (503, {"Retry-After": "10"}) if outage else (500, {})
+    if wants_json(request):
+        return JsonResponse(error_body(error), status=status, headers=headers)
+    context = {"message": error.message, "can_resend": outage and request.method == "POST"}
+    return HttpResponse(render_to_string("refused.html", context), status=status, headers=headers)

@@ -26,6 +26,8 @@ if IS_DEMO:
 REDIS_URL = env.str("REDIS_URL", default="")
 EMBEDDED = not REDIS_URL
 JOB_PROCESSES = env.int("JOB_PROCESSES", default=2)
+# Embedded, a restart takes jobs over at once, and SQLite's one writer can hold a renewal up for minutes.
+JOB_LEASE_SECONDS = max(1, env.int("JOB_LEASE_SECONDS", default=300 if EMBEDDED else 30))
 DEBUG = env.bool("DEBUG", default=False)
 
 SECRET_KEY = env.str("SECRET_KEY", default="") or (stored_secret(DATA_DIR) if EMBEDDED else "")
@@ -154,12 +156,12 @@ if not EMBEDDED:
 _PRIVATE_FILES = {"file_permissions_mode": 0o600, "directory_permissions_mode": 0o700}
 STORAGES = {
     "default": {
-        "BACKEND": "django.core.files.storage.FileSystemStorage",
+        "BACKEND": "core.files.LocalStorage",
         "OPTIONS": {"location": DATA_DIR / "files", **_PRIVATE_FILES},
     },
     # Uploads wait here unredacted, so it is kept apart from everything that is backed up.
     "inbox": {
-        "BACKEND": "django.core.files.storage.FileSystemStorage",
+        "BACKEND": "core.files.LocalStorage",
         "OPTIONS": {"location": DATA_DIR / "inbox", **_PRIVATE_FILES},
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},

@@ -11,6 +11,7 @@ from jurybox.pages.shadow_test import set_up_shadow_test
 
 handler403 = "jurybox.error_pages.forbidden"
 handler404 = "jurybox.error_pages.not_found"
+handler500 = "jurybox.error_pages.server_error"
 
 api: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularJSONAPIView.as_view(), name="api_schema"),

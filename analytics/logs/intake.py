@@ -23,7 +23,7 @@ from compliance.access import access_project
 from compliance.models import User
 from core.errors import RuleError
 from core.events import publish
-from core.outbox import enqueue, renew_lease
+from core.outbox import enqueue
 from core.validation import refuse_field
 from traces.formats.batches import Entry, open_batch
 from traces.formats.limits import briefly
@@ -172,7 +172,6 @@ def _logs_in(entry: Entry, log_upload: LogUpload, facts: FileFacts) -> list[NewL
 
 
 def _store(log_upload: LogUpload, batch: _Batch) -> bool:
-    renew_lease()
     logs = without_duplicates(log_upload.project_id, batch.logs)
     labelled = label([(log.row, log.content) for log in logs], classifier_for(log_upload.project))
     with transaction.atomic():

@@ -15,7 +15,6 @@ from analytics.signals.findings import Findings
 from compliance import audit
 from compliance.models import Project, User
 from core.errors import RuleError
-from core.outbox import renew_lease
 from core.validation import refuse_field
 from traces.services import load_trace, load_traces
 
@@ -68,4 +67,3 @@ def mine_again(project_id: int) -> None:
             locked = waiting.filter(pk__in=[each.row.pk for each in labelled]).select_for_update().order_by("pk")
             unchanged = set(locked.values_list("trace", "run_outcome"))
             save_mined([each for each in labelled if (each.row.trace_id, each.row.run_outcome) in unchanged])
-        renew_lease()

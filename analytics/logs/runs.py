@@ -11,7 +11,6 @@ from analytics.logs.pseudonyms import pseudonymiser
 from analytics.logs.rows import BATCH_TRACES, ENDINGS, first_batch, label, save_mined
 from analytics.models import MinedTrace, PseudonymKey
 from compliance.models import Project
-from core.outbox import renew_lease
 from tasks.models import Run, Task
 from traces.models import Trace
 from traces.services import load_traces
@@ -41,7 +40,6 @@ def mine_runs(runs: QuerySet[Run]) -> None:
         for project, by_trace in by_project.items():
             _mine(project, by_trace)
         start += page.index(batch[-1][0].pk) + 1 if batch else len(page)
-        renew_lease()
 
 
 def _mine(project: Project, by_trace: dict[Trace, Run]) -> None:

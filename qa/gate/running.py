@@ -14,7 +14,7 @@ from compliance.models import User
 from core.errors import RuleError
 from core.events import publish
 from core.models import Job
-from core.outbox import enqueue, renew_lease
+from core.outbox import enqueue
 from qa.gate import checks, state
 from qa.gate.findings import raise_rater_flags
 from qa.gate.leaks import search_for_leaks
@@ -47,7 +47,6 @@ def run_gate(*, actor: User, round_id: int) -> GateResult:
     round = _require_checkable(access_round(actor, round_id))
     policy, data = policy_of(round.project_id), state.data_digest(round)
     analysis = analyse(round, SEED)
-    renew_lease()
     raise_rater_flags(round, analysis.raters, analysis.figures["raters"]["median_correlation"])
     reviews, work, by_expert = state.read_reviews(round), state.count_work(round), state.judgments_by_expert(round)
     digest, mix = state.full_digest(round, policy, data, reviews), state.task_mix(round)

@@ -1,7 +1,7 @@
 from celery import shared_task
 
 from core.events import subscribe
-from core.outbox import enqueue, every, renew_lease
+from core.outbox import enqueue, every
 from qa.verdicts import settle_task, settle_waiting_tasks
 from scoring.models import Judgment
 from tasks.models import Assignment, Task
@@ -33,10 +33,8 @@ def settle_after_import(round_id: int) -> None:
 @shared_task
 def settle_imported_tasks(round_id: int) -> None:
     waiting = Task.objects.filter(round=round_id, station=Task.Station.REVIEWING).values_list("pk", flat=True)
-    for count, task_id in enumerate(list(waiting), 1):
+    for task_id in list(waiting):
         settle_task(task_id)
-        if count % 500 == 0:
-            renew_lease()
 
 
 @every(minutes=10)

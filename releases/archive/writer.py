@@ -39,13 +39,12 @@ def json_document(content: Any) -> bytes:
 
 
 class ArchiveWriter:
-    def __init__(self, folder: Path, cleanup: ExitStack, keep_alive: Callable[[], None]) -> None:
+    def __init__(self, folder: Path, cleanup: ExitStack) -> None:
         self.path = folder / "release.zip"
         self.files: dict[str, dict[str, Any]] = {}  # those in the ZIP, as the manifest lists them
         self.row_counts: dict[str, int] = {}
         self._folder = folder
         self._cleanup = cleanup
-        self._keep_alive = keep_alive
         self._zip = cleanup.enter_context(zipfile.ZipFile(self.path, "w", zipfile.ZIP_DEFLATED))
         self._growing: dict[str, GrowingFile] = {}
         self._trace_part = 0
@@ -81,7 +80,6 @@ class ArchiveWriter:
     def _pack(self, path: str) -> None:
         file = self._growing.pop(path)
         file.move_into(self._zip, path)
-        self._keep_alive()
         rows = {"rows": self.row_counts[path]} if path in self.row_counts else {}
         self.files[path] = {"sha256": file.digest.hexdigest(), "size": file.size, **rows}
 
@@ -92,7 +90,6 @@ class ArchiveWriter:
             while chunk := source.read(CHUNK_BYTES):
                 digest.update(chunk)
                 size += member.write(chunk)
-                self._keep_alive()
         self.files[path] = {"sha256": digest.hexdigest(), "size": size}
 
     def add(self, path: str, content: bytes) -> None:
@@ -133,6 +130,6 @@ def seal_of(file: IO[bytes]) -> bytes:
 
 
 @contextmanager
-def writing_archive(folder: Path, keep_alive: Callable[[], None] = lambda: None) -> Iterator[ArchiveWriter]:
+def writing_archive(folder: Path) -> Iterator[ArchiveWriter]:
     with ExitStack() as cleanup:
-        yield ArchiveWriter(folder, cleanup, keep_alive)
+        yield ArchiveWriter(folder, cleanup)

@@ -11,6 +11,7 @@ from analytics.results import current_result
 from compliance import audit
 from core.errors import RuleError
 from core.events import publish
+from core.outages import is_disk_full
 from core.outbox import MAX_ATTEMPTS
 from core.processes import in_parallel
 from releases.archive.writer import ArchiveWriter, writing_archive
@@ -41,7 +42,10 @@ def build(release_id: int) -> None:
         pass
     except RuleError as refusal:
         fail(release, refusal.message)
-    except Exception:
+    except Exception as error:
+        if is_disk_full(error):
+            fail(release, "The server's disk is full. Ask the operator to make room, then sign it again.")
+            return
         if release.build_attempt >= MAX_ATTEMPTS:
             fail(release, "The build failed several times. The operator can see why under Jobs. Then sign it again.")
         raise
@@ -74,7 +78,7 @@ def _build(release: Release) -> None:
         default_storage.delete(_file_name(release, attempt))
     key, result = keys.current_key(), current_result(release.round)
     with storage.work_folder(f"release-{release.pk}") as folder:
-        with writing_archive(folder, storage.heartbeat()) as writer:
+        with writing_archive(folder) as writer:
             manifest = _write(release, writer, key, result.data)
         stored = storage.store(writer.path, _file_name(release, release.build_attempt))
     # The rows were read in many queries. An unchanged digest shows that they are the rows that the gate saw.
@@ -94,7 +98,7 @@ def _build(release: Release) -> None:
 
 
 def _write(release: Release, writer: ArchiveWriter, key: SigningKey, results: dict[str, Any]) -> dict[str, Any]:
-    private_key, keep_alive = keys.private_half(key), storage.heartbeat()
+    private_key = keys.private_half(key)
     people = People(release.round)
     reader = RoundReader(release.round, people)
     contents = Contents(writer, release)
@@ -105,7 +109,6 @@ def _write(release: Release, writer: ArchiveWriter, key: SigningKey, results: di
                 if not _still_mine(release).update(tasks_built=F("tasks_built") + len(part.entries)):
                     raise Overtaken
                 contents.index(part.entries, starts)
-            keep_alive()
     contents.close()
     quality = quality_of(release, contents, writer.files, reader.rubric, people.masker()) | {"results": results}
     documents.add_documents(writer, release, quality)

@@ -29,7 +29,7 @@ def build(bundle_id: int) -> None:
     storage.clear_work_folders(f"bundle-{bundle.pk}")
     try:
         with storage.work_folder(f"bundle-{bundle.pk}") as folder:
-            with writing_archive(folder, storage.heartbeat()) as writer:
+            with writing_archive(folder) as writer:
                 _write(writer, bundle, releases)
             stored = storage.store(writer.path, f"bundles/{bundle.pk}.zip")
     except RuleError as refusal:

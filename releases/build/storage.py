@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +13,6 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 
-from core.outbox import renew_lease
-
-RENEW_SECONDS = 20
 ABANDONED_SECONDS = 24 * 3600
 
 
@@ -45,19 +42,6 @@ def clear_abandoned_folders() -> None:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def heartbeat() -> Callable[[], None]:
-    """A function to call as often as you like, which keeps the job's lease."""
-    renewed_at = time.monotonic()
-
-    def beat() -> None:
-        nonlocal renewed_at
-        if time.monotonic() - renewed_at > RENEW_SECONDS:
-            renewed_at = time.monotonic()
-            renew_lease()
-
-    return beat
-
-
 @dataclass(frozen=True)
 class Stored:
     file: str
@@ -68,5 +52,4 @@ class Stored:
 def store(path: Path, name: str) -> Stored:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-        renew_lease()
         return Stored(default_storage.save(name, File(file)), path.stat().st_size, digest)

@@ -15,7 +15,7 @@ from compliance import audit
 from compliance.access import access_project, visible_projects
 from compliance.models import Role, User
 from core.errors import RuleError
-from core.outbox import enqueue, renew_lease
+from core.outbox import enqueue
 from core.validation import refuse_field, save_valid
 from scoring.models import RatingImport
 from scoring.moving_in.checking import check_file, report_of
@@ -76,7 +76,6 @@ def advance_rating_import(import_id: str, actor_id: int) -> None:
             checked = check_file(file, wanted)
         wanted.report = report_of(checked)
         if wanted.status == Status.IMPORTING and not wanted.report["errors"]:
-            renew_lease()
             store_round(actor=User.objects.get(pk=actor_id), wanted=wanted, checked=checked)
             storages["inbox"].delete(_file_name(wanted))
     except FileNotFoundError:

@@ -17,7 +17,7 @@ from compliance import audit
 from compliance.access import visible_projects
 from compliance.models import Role, User
 from core.errors import RuleError
-from core.outbox import enqueue, renew_lease
+from core.outbox import enqueue
 from core.validation import refuse_field
 from experts.models import Stack
 from tasks.access import access_round
@@ -100,7 +100,6 @@ def _read(task_import: TaskImport, actor: User) -> TaskImport.Status:
 
     def show_progress(rows: int) -> None:
         row.update(rows_read=rows)
-        renew_lease()
 
     with ExitStack() as stack:
         files = [stack.enter_context(storages["inbox"].open(name)) for name in _file_names(task_import)]

@@ -1,3 +1,4 @@
+import errno
 from contextlib import suppress
 from datetime import timedelta
 
@@ -88,7 +89,7 @@ def test_a_job_whose_worker_died_runs_when_its_lease_ends():
     assert calls == ["again"]
 
 
-@shared_task(named_queue="apart")
+@shared_task
 def outlast_the_lease():
     first = Job.objects.get().run_at
     wait_for(lambda: Job.objects.get().run_at > first, seconds=20)
@@ -96,13 +97,31 @@ def outlast_the_lease():
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_job_on_a_named_queue_has_its_lease_renewed_for_it(monkeypatch):
+def test_a_running_job_has_its_lease_renewed_for_it(monkeypatch):
     monkeypatch.setattr(outbox, "LEASE", timedelta(seconds=0.25))
     outbox.enqueue(outlast_the_lease)
 
-    outbox.run_due_jobs("apart")
+    outbox.run_due_jobs()
 
     assert calls == ["renewed"]
+
+
+@shared_task
+def run_out_of_room():
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_a_job_waits_for_room_on_the_disk_without_using_up_its_attempts():
+    outbox.enqueue(run_out_of_room)
+
+    for _ in range(outbox.MAX_ATTEMPTS + 1):
+        let_time_pass()
+
+    assert Job.objects.values_list("status", "attempts", "error").get() == (
+        "pending",
+        0,
+        "It waits for room on the disk.",
+    )
 
 
 def test_the_schedule_adds_each_job_once_in_its_period(monkeypatch):

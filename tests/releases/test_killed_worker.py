@@ -64,7 +64,8 @@ def test_several_processes_write_the_same_data_files_as_one(project, monkeypatch
     alone = released(round)
     reopen_round(actor=alone.requested_by, round_id=round.pk, reason="To build it again.")
     monkeypatch.setattr("releases.build.rows.BATCH_TASKS", 1)
-    monkeypatch.setattr(threading, "active_count", lambda: 1)  # the test runner has threads of its own
+    runners, count = threading.active_count() - 1, threading.active_count  # the test runner has threads of its own
+    monkeypatch.setattr(threading, "active_count", lambda: count() - runners)
     forks, fork = [], os.fork
     monkeypatch.setattr(os, "fork", lambda: forks.append(1) or fork())
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from core.errors import RuleError
 
-MEGABYTE = 1024 * 1024
+MEGABYTE = 1_000_000
 
 
 class TraceError(RuleError):

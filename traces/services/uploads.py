@@ -16,7 +16,7 @@ from compliance import audit
 from compliance.models import Project, User
 from core.errors import RuleError
 from core.events import publish
-from core.outbox import enqueue, renew_lease
+from core.outbox import enqueue
 from core.validation import refuse_field
 from traces import formats
 from traces.formats import model
@@ -120,7 +120,6 @@ def read_within_limits(path: Path) -> Iterable[model.Trace]:
 
 def _read(upload: Upload, path: Path) -> list[Rows]:
     traces = read_within_limits(path)
-    renew_lease()
     return [prepare(upload.project, trace, upload=upload, position=place) for place, trace in enumerate(traces, 1)]
 
 

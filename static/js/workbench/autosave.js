@@ -121,7 +121,7 @@ function troubleAlert() {
   const kept = isBackedUp ? "What you typed is kept in this browser." : "Keep this tab open.";
   const link = (text, properties) => element("a", { href: location.pathname, ...properties }, text);
   return {
-    unreachable: [`The server does not answer. ${kept} It is saved when the server is back.`],
+    unreachable: [`${trouble.message ?? "The server does not answer."} ${kept} It is saved when the server is back.`],
     signedOut: [`You are signed out. ${kept}`, link("Sign in again", { target: "_blank" })],
     gone: [`This assignment is no longer open to you, or someone else signed in. ${kept}`],
     refused: [`${trouble.message} ${kept}`],

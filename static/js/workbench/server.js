@@ -2,7 +2,7 @@
 import { setup } from "./page.js";
 
 const TIMEOUT_MS = 20_000;
-const OUTCOMES = { 200: "ok", 400: "refused", 403: "signedOut", 404: "gone", 409: "conflict", 413: "refused" };
+const OUTCOMES = { 200: "ok", 400: "refused", 403: "signedOut", 404: "gone", 409: "conflict", 413: "refused", 503: "unreachable" };
 
 // Read each time, because signing in again changes it.
 export function csrfToken() {
