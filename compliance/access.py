@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from django.contrib.auth.models import AnonymousUser
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, Q, QuerySet, When
+from django.db.models.functions import Cast
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from guardian.shortcuts import assign_perm, remove_perm
@@ -61,9 +62,15 @@ def visible_clients(user: User, *roles: Role) -> QuerySet[Client]:
 
 
 def visible_audit_events(user: User) -> QuerySet[AuditEvent]:
-    """Events of the user's projects. Those of no project, such as sign-ins, are for managers."""
-    in_projects = Q(project__in=visible_projects(user, *STAFF_ROLES))
-    return AuditEvent.objects.filter(in_projects | Q(project=None) if user.is_manager else in_projects)
+    """Events of the user's projects, and their members' sign-ins. Other events of no project are for managers."""
+    projects = visible_projects(user, *STAFF_ROLES)
+    if user.is_manager:
+        return AuditEvent.objects.filter(Q(project__in=projects) | Q(project=None))
+    members = Grant.objects.filter(project__in=projects, user=Cast(OuterRef("account"), BigIntegerField()))
+    then = members.filter(Q(revoked_at=None) | Q(revoked_at__gte=OuterRef("at")), granted_at__lte=OuterRef("at"))
+    of_account = Q(target_type="compliance.user", action__startswith="account.", project=None)
+    events = AuditEvent.objects.alias(account=Case(When(of_account, then="target_id"), default=None))
+    return events.filter(Q(project__in=projects) | of_account & Q(Exists(then)))
 
 
 def mirror_grant(grant: Grant) -> None:

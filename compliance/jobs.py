@@ -1,7 +1,7 @@
 from celery import shared_task
 
 import compliance.webhooks.delivering  # noqa: F401 (registers its jobs and subscribers)
-from compliance import audit, grants, retries
+from compliance import audit, grants, read_flags, retries
 from core.outbox import every
 
 
@@ -21,3 +21,9 @@ def end_expired_grants() -> None:
 @shared_task
 def forget_idempotency_keys() -> None:
     retries.forget_old_keys()
+
+
+@every(minutes=10)
+@shared_task
+def flag_heavy_readers() -> None:
+    read_flags.raise_flags()

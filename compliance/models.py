@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import PermissionsMixin
 from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Lower
@@ -293,9 +294,11 @@ class AuditEvent(models.Model):
     digest = models.CharField(max_length=64, blank=True)
 
     changeable_fields = ("sequence", "digest")
+    sealed_by = "sequence"
 
     class Meta:
         indexes = [
+            models.Index(fields=["at"], name="audit_by_time"),
             models.Index(fields=["target_type", "target_id"], name="audit_by_target"),
             models.Index(fields=["id"], condition=Q(sequence=None), name="audit_unsealed"),
         ]
@@ -312,3 +315,119 @@ class AuditHead(models.Model):
 
     def __str__(self) -> str:
         return f"{self.sequence}:{self.digest}"
+
+
+class ReadFlag(models.Model):
+    """One person read unusually much of a project within a day."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="+")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+", verbose_name="person")
+    reads = models.PositiveIntegerField(help_text="The most within one day while the flag was open.")
+    since = models.DateTimeField("first read")
+    raised_at = models.DateTimeField("raised", default=timezone.now)
+    closed_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    closed_at = models.DateTimeField("closed", null=True, blank=True)
+    note = models.TextField("finding", blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "user"], condition=Q(closed_at=None), name="one_open_read_flag")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.reads:,} reads by {self.user}"
+
+
+class RetentionRule(models.Model):
+    """A project without a row keeps its content."""
+
+    project = models.OneToOneField(Project, models.PROTECT, related_name="retention_rule")
+    days = models.PositiveSmallIntegerField(null=True, validators=[MinValueValidator(1), MaxValueValidator(7300)])
+    starts_at = models.DateTimeField()  # a day after it was shortened, so that a slip can be undone
+
+    def __str__(self) -> str:
+        return f"Retention rule of {self.project}"
+
+
+class LegalHold(models.Model):
+    """While one is in force, nothing of its project is blanked or removed."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="legal_holds")
+    reason = models.TextField()
+    placed_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    placed_at = models.DateTimeField(default=timezone.now)
+    lifted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    lifted_at = models.DateTimeField(null=True)
+
+    changeable_fields = ("lifted_by", "lifted_at")
+    sealed_by = "lifted_at"
+
+    def __str__(self) -> str:
+        return f"Legal hold {self.pk}"
+
+
+class Tombstone(models.Model):
+    """Says that content was taken out of a row, when and why."""
+
+    class Cause(models.TextChoices):
+        RETENTION = "retention"
+        PURGE = "purge"
+        ERASURE = "erasure"
+
+    project = models.ForeignKey(Project, models.PROTECT, null=True, related_name="+")
+    cause = models.CharField(max_length=10, choices=Cause)
+    target_type = models.CharField(max_length=60)
+    target_id = models.CharField(max_length=40)
+    at = models.DateTimeField(default=timezone.now)
+
+    changeable_fields = ()
+
+    class Meta:
+        indexes = [models.Index(fields=["target_type", "target_id"], name="tombstone_by_target")]
+
+    def __str__(self) -> str:
+        return f"Tombstone {self.pk}"
+
+
+class Purge(models.Model):
+    """A search of a project for a secret, and then its removal. The secret is here, encrypted, only until it ends."""
+
+    class Status(models.TextChoices):
+        SEARCHING = "searching"
+        FOUND = "found", "Waiting for your decision"
+        PURGING = "purging"
+        DONE = "done"
+        NOT_FOUND = "not_found", "Not found"
+        CANCELLED = "cancelled"
+
+    UNENDED = (Status.SEARCHING, Status.FOUND, Status.PURGING)
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="purges")
+    encrypted_secret = models.TextField(blank=True)
+    status = models.CharField(max_length=10, choices=Status, default=Status.SEARCHING)
+    places = models.JSONField(default=list)  # `jurybox.privacy.search.Place`: models, fields, counts and ids
+    removes_unreadable_files = models.BooleanField(default=False)
+    asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    asked_at = models.DateTimeField(default=timezone.now)
+    confirmed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(condition=Q(ended_at=None) | Q(encrypted_secret=""), name="ended_purge_forgets")
+        ]
+
+    def __str__(self) -> str:
+        return f"Purge {self.pk}"
+
+
+class Erasure(models.Model):
+    """Asked for by an expert or a manager, decided by a manager, and carried out by a job."""
+
+    user = models.OneToOneField(User, models.PROTECT, related_name="erasure", verbose_name="expert")
+    asked_at = models.DateTimeField("asked", default=timezone.now)
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    done_at = models.DateTimeField("done", null=True, blank=True)
+
+    def __str__(self) -> str:
+        return f"Erasure of {self.user}"

@@ -28,3 +28,10 @@ class Job(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Thaw(models.Model):
+    """Lives only inside a transaction of `core.frozen.blanking`, so no other connection ever sees one."""
+
+    def __str__(self) -> str:
+        return f"Thaw {self.pk}"

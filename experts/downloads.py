@@ -1,13 +1,11 @@
-"""CSV files that people open in a spreadsheet."""
+"""The workforce as a CSV file."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain
 from typing import Any
 
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 
-from core.tables import csv_lines
+from core.downloads import csv_download
 
 _WORKFORCE_COLUMNS = {
     "email": lambda expert: expert.user.email,
@@ -24,12 +22,6 @@ _WORKFORCE_COLUMNS = {
     "hours a week": lambda expert: expert.hours_a_week,
     "away until": lambda expert: expert.away_until,
 }
-
-
-def csv_download(name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> StreamingHttpResponse:
-    lines = chain(["\ufeff"], csv_lines(header, rows))  # without the mark, Excel garbles names that are not ASCII
-    disposition = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
-    return StreamingHttpResponse(lines, content_type="text/csv; charset=utf-8", headers=disposition)
 
 
 def workforce_table(experts: QuerySet[Any]) -> StreamingHttpResponse:

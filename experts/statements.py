@@ -11,7 +11,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.db.models.functions import TruncMonth
 from django.http import StreamingHttpResponse
 
-from experts.downloads import csv_download
+from core.downloads import csv_download
 from experts.ledger import cents
 from experts.models import Earning, Work
 

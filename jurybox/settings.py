@@ -67,6 +67,7 @@ MAX_SNAPSHOT_BYTES = env.int("MAX_SNAPSHOT_MB", default=200) * MEGABYTE
 MAX_REQUEST_BYTES = max(MAX_TRACE_BYTES, MAX_TABLE_BYTES) + 3 * MAX_ATTACHMENT_BYTES
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * MEGABYTE
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
+READS_BEFORE_FLAG = env.int("READS_BEFORE_FLAG", default=150)
 CURRENCY = env.str("CURRENCY", default="USD")
 
 # From the bottom layer up: subscribers to an event run in this order.

@@ -3,13 +3,14 @@
 import json
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
+from compliance.audit import KnownHead
 from releases.archive import layout
 from releases.archive.tables import TASK_TABLES, Rows
 from releases.downloads import open_stored
-from releases.models import Release, ReleasedTask
+from releases.models import Archive, Release, ReleasedTask
 
 
 @contextmanager
@@ -42,3 +43,15 @@ def read_task(release: Release, entry: ReleasedTask, *only: str) -> Rows:
             lines = _read_span(archive, layout.table_path(table), offset, length)
             rows[table] = [json.loads(line) for line in lines.splitlines()]
     return rows
+
+
+def stored_audit_heads() -> list[KnownHead]:
+    """The head in each release: from its file, which the database cannot rewrite, or else from its row."""
+    heads = []
+    for archive in Archive.objects.order_by("pk").iterator(20):
+        manifest = archive.manifest
+        if archive.file and archive.file.storage.exists(archive.file.name):
+            with open_stored(archive) as file, suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as opened:
+                manifest = json.loads(opened.read(layout.MANIFEST))
+        heads.append(KnownHead(f"release {archive.pk}", **manifest["audit_head"]))
+    return heads

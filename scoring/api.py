@@ -136,6 +136,7 @@ class SideView(WorkView):
     def get(self, request: Request, assignment_id: UUID, side: str) -> Response:
         """One side's final diff and test output."""
         view = open_desk(self.actor, assignment_id).trace_view(side)
+        view.record_read()
         return self.show({name: view.shown(getattr(view.run, name)) for name in ("diff", "test_output")})
 
 

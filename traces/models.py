@@ -44,6 +44,7 @@ class Trace(models.Model):
     seconds = models.FloatField(null=True)  # from its first timed step to its last
     # For each kind and hint: the first steps that held it, and how many did.
     removals = models.JSONField(default=list)
+    emptied_at = models.DateTimeField(null=True, blank=True)  # by retention: its steps stay, without their text
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

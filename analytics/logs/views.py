@@ -17,6 +17,7 @@ from analytics.models import MinedTrace
 from analytics.signals.definitions import HEADLINE_SIGNALS, Signal
 from analytics.signals.findings import counted
 from analytics.views.layout import Reader
+from compliance import audit
 from compliance.access import READER_ROLES, access_project, acting_user
 from compliance.models import Project
 from core.errors import RuleError
@@ -45,6 +46,8 @@ def project_logs(request: HttpRequest, project_id: int) -> HttpResponse:
     page = Paginator(rows.annotate(arm_name=F("arm__name")), ROWS_ON_A_PAGE).get_page(request.GET.get("page"))
     openings = Step.objects.filter(trace__in=[row.trace_id for row in page], origin=Origin.HUMAN, turn=1)
     prompts: dict[UUID | None, str] = dict(openings.values_list("trace", "label"))
+    if prompts:
+        audit.record_read("logs.openings_viewed", actor=user, target=project, page=page.number)
     low = form.cleaned_data.get("low")
     signals = list(dict.fromkeys([*([Signal(low)] if low else []), *HEADLINE_SIGNALS]))
     may_upload = holds_role(user, project.pk, *UPLOADER_ROLES)

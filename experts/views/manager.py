@@ -17,11 +17,11 @@ from compliance.access import STAFF_ROLES, acting_user, require_manager, visible
 from compliance.models import User
 from compliance.projects import builtin_project, publish_nda
 from core.admin import admin_page
+from core.downloads import csv_download
 from core.errors import RuleError
 from core.forms import refusals_shown_on
 from experts import statements
 from experts.admin.forms import STARTS, RosterForm
-from experts.downloads import csv_download
 from experts.forms import PeriodForm, requested_period
 from experts.models import LEVELS, Earning, Expert
 from experts.pool import count_bars, working_pool

@@ -133,6 +133,10 @@ class Attempt(models.Model):
         return f"Attempt {self.number}"
 
     @property
+    def project_id(self) -> int:
+        return self.run.project_id
+
+    @property
     def tone(self) -> str:
         return {"solved": "good", "unsolved": "bad", "void": "warn", "running": "info"}.get(self.status, "")
 

@@ -5,10 +5,11 @@ import sys
 import click
 
 from core.errors import RuleError
+from jurybox.cli.audit import audit
 from jurybox.cli.classify import classify
 from jurybox.cli.curate import curate
 from jurybox.cli.demo import demo
-from jurybox.cli.service import audit, beat, manage, serve, worker
+from jurybox.cli.service import beat, manage, serve, worker
 from jurybox.cli.signals import signals
 from jurybox.cli.statistics import aggregate, agreement, rank
 from jurybox.cli.trace import trace

@@ -1,13 +1,12 @@
-"""`jurybox serve`, `worker`, `manage` and `audit`."""
+"""`jurybox serve`, `worker` and `manage`."""
 
 import os
-import sys
 from pathlib import Path
 
 import click
 
 from core.errors import RuleError
-from jurybox.cli.installation import data_dir_option, migrate, port_option, require_database, start_django, use_folder
+from jurybox.cli.installation import data_dir_option, migrate, port_option, start_django, use_folder
 
 
 @click.command()
@@ -81,30 +80,3 @@ def manage(data_dir: Path | None, arguments: tuple[str, ...]) -> None:
 
     use_folder(data_dir)
     execute_from_command_line(["jurybox manage", *arguments])
-
-
-@click.group()
-def audit() -> None:
-    """Check the audit log."""
-
-
-@audit.command()
-@data_dir_option
-def verify(data_dir: Path | None) -> None:
-    """Find an audit event that was edited, removed or reordered."""
-    start_django(data_dir)
-    from django.conf import settings
-    from django.db import connection
-
-    from compliance.audit import verify_chain
-    from compliance.models import AuditEvent
-
-    require_database()
-    if AuditEvent._meta.db_table not in connection.introspection.table_names():
-        raise RuleError(f"There is no installation in {settings.DATA_DIR}. Name yours with --data-dir.")
-    chain = verify_chain()
-    if chain.problem:
-        click.echo(f"The audit log is not intact. {chain.problem}")
-        sys.exit(1)
-    click.echo(f"The audit log is intact: {chain.sealed:,} events are sealed and {chain.unsealed:,} wait to be.")
-    click.echo(f"Head: {chain.digest or 'none yet'}")

@@ -7,6 +7,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from analytics import alerts
+from compliance import read_flags
 from compliance.access import STAFF_ROLES
 from compliance.models import User
 from core.waiting import Waiting
@@ -19,6 +20,7 @@ from tasks.models import Round, Task
 
 MOST_ROUNDS = 30
 SOURCES = [
+    read_flags.waiting_counts,
     alerts.waiting_counts,
     review_queue.waiting_counts,
     attention.waiting_counts,

@@ -151,6 +151,10 @@ class Run(models.Model):
         return f"Run {self.pk}"
 
     @property
+    def project_id(self) -> int:
+        return self.arm.project_id
+
+    @property
     def is_being_read(self) -> bool:
         """Its last upload has neither become its trace nor been refused yet."""
         is_in_use = self.trace is not None and self.trace.upload_id == self.upload_id

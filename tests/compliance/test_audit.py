@@ -2,7 +2,7 @@ import pytest
 from django.db import IntegrityError, connection, transaction
 
 from compliance import audit, projects
-from compliance.models import AuditEvent
+from compliance.models import AuditEvent, AuditHead
 from core import frozen
 from core.errors import RuleError
 
@@ -24,7 +24,7 @@ def test_the_chain_covers_sealed_events_and_counts_the_rest(sealed, manager, pro
     assert (chain.problem, chain.sealed, chain.unsealed) == (None, count, 1)
 
 
-@pytest.mark.parametrize("statement", ["UPDATE {} SET action = 'other'", "DELETE FROM {}"])
+@pytest.mark.parametrize("statement", ["UPDATE {} SET action = 'other'", "DELETE FROM {}", "UPDATE {} SET digest = ''"])
 def test_the_database_refuses_to_change_an_event(statement, sealed):
     with pytest.raises(IntegrityError, match="never change"), transaction.atomic():
         connection.cursor().execute(statement.format(AuditEvent._meta.db_table))
@@ -60,3 +60,26 @@ def test_a_refused_change_leaves_no_event(manager, project):
         projects.update_project(actor=manager, project_id=project.pk, name="")
 
     assert AuditEvent.objects.count() == before
+
+
+def test_an_earlier_head_shows_a_cut_end_and_a_rewritten_chain(sealed, manager, project):
+    head = audit.seal()
+    known = [audit.KnownHead("release 1", head.sequence, head.digest)]
+    assert audit.verify_chain(known).problem is None
+    connection.check_constraints()
+    frozen.drop_triggers(using="default")
+
+    sealed.last().delete()
+    AuditHead.objects.update(sequence=sealed.last().sequence, digest=sealed.last().digest)
+    assert audit.verify_chain().problem is None
+    assert "cut off" in audit.verify_chain(known).problem
+
+    projects.update_project(actor=manager, project_id=project.pk, name="another")
+    audit.seal()
+    assert "rewritten: release 1" in audit.verify_chain(known).problem
+
+
+def test_a_head_that_was_moved_back_hides_no_event(sealed):
+    AuditHead.objects.update(sequence=2, digest=sealed.get(sequence=2).digest)
+
+    assert "should end at" in audit.verify_chain().problem

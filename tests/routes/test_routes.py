@@ -1,5 +1,6 @@
 """Every URL, tried by every role, with ids from one project. A URL that has no entry in `tables/` fails."""
 
+import re
 from importlib import import_module
 from importlib.util import find_spec
 from types import SimpleNamespace
@@ -7,10 +8,13 @@ from types import SimpleNamespace
 import pytest
 from django.apps import apps
 from django.contrib import admin
+from django.core.cache import cache
 from django.db import transaction
 from django.test import Client as Browser
 from django.urls import URLResolver, get_resolver, reverse
 
+from compliance.audit_search import DOWNLOADS, READS
+from compliance.models import AuditEvent
 from tests import factories
 from tests.routes.entries import EVERYONE, MANAGERS, MARKER, OUTSIDERS, Route
 
@@ -69,6 +73,37 @@ def visit(world, role, method, path):
         transaction.set_rollback(True)
     asked_to_sign_in = response.status_code == 302 and response.url.startswith(f"{reverse('account_login')}?next=")
     return response, 401 if asked_to_sign_in else response.status_code
+
+
+PUBLIC_FILES = {"portal_key", "api_schema"}
+
+
+def hands_out_content(name, response):
+    if response.status_code != 200 or name in PUBLIC_FILES:
+        return False
+    if "attachment" in response.headers.get("Content-Disposition", ""):
+        return True
+    return name in ("api_side", "api_steps") or re.search(rb"<trace-viewer|data-step=", response.getvalue())
+
+
+@pytest.mark.slow
+@pytest.mark.django_db
+def test_every_page_that_hands_out_a_trace_or_a_file_is_audited(world):
+    audited = {}
+    for name, route in ROUTES:
+        roles = route.allowed - {"anonymous"}
+        if route.method != "get" or not roles or name.endswith(("_add", "_decide", "_changelist")):
+            continue
+        role, path = min(roles), reverse(name, args=route.args(world))
+        reads = AuditEvent.objects.filter(READS | DOWNLOADS, actor=world.users[role])
+        before = reads.count()
+        cache.clear()
+        response = (world.scripts if path.startswith("/api/") else world.browsers)[role].get(path)
+        if hands_out_content(name, response):
+            audited[name] = reads.count() > before
+
+    assert len(audited) > 20
+    assert [name for name in audited if not audited[name]] == []
 
 
 def test_every_url_has_an_entry():

@@ -42,6 +42,7 @@ class Migration(migrations.Migration):
                 ('header', models.JSONField(default=dict)),
                 ('seconds', models.FloatField(null=True)),
                 ('removals', models.JSONField(default=list)),
+                ('emptied_at', models.DateTimeField(blank=True, null=True)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='traces', to='compliance.project')),
                 ('upload', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='traces', to='traces.upload')),

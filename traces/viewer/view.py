@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
-from django.core.cache import cache
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
@@ -20,7 +19,6 @@ from traces.services import load_steps
 from traces.services.storing import LABEL_CHARACTERS
 from traces.viewer.text import printable
 
-AUDIT_SECONDS = 600  # scrolling makes many requests, which count as one read
 LONGEST_NAME = 50
 
 
@@ -61,12 +59,10 @@ class TraceView:
         return render_to_string("traces/viewer/first_screen.html", first_screen_context(self))
 
     def record_read(self) -> None:
-        if self.trace is None:
-            return
-        key = f"trace-read:{self.reader.pk}:{self.trace.pk}:{self.blind}"
-        if not cache.get(key):
-            audit.record("trace.viewed", actor=self.reader, target=self.trace, blind=self.blind)
-            cache.set(key, True, AUDIT_SECONDS)
+        if self.trace:
+            audit.record_read("trace.viewed", actor=self.reader, target=self.trace, blind=self.blind)
+        elif isinstance(self.run, Model):  # its diff and test output are still shown
+            audit.record_read("run.viewed", actor=self.reader, target=self.run, blind=self.blind)
 
     def index(self) -> QuerySet[models.Step]:
         """The index rows of the steps that this reader sees. Their text is shown through `label` and `shown`."""

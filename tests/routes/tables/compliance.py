@@ -1,5 +1,5 @@
 from compliance import accounts, tokens
-from compliance.models import AuditEvent, Client, Grant, Invitation, Project, Role, User
+from compliance.models import AuditEvent, Client, Grant, Invitation, Project, ReadFlag, Role, User
 from tests import factories
 from tests.routes.entries import EVERYONE, MANAGERS, MARKER, SIGNED_IN, Route, Row
 from tests.routes.tables.core import ONLY_SUPERUSER
@@ -26,6 +26,7 @@ ROWS = {
     Client: Row(lambda w: w.project.client),
     Project: Row(lambda w: w.project),
     Grant: Row(lambda w: w.project.grants.earliest("pk")),
+    ReadFlag: Row(lambda w: w.read_flag),
     AuditEvent: Row(lambda w: AuditEvent.objects.filter(project=w.project).earliest("pk")),
 }
 
@@ -40,5 +41,7 @@ def build(world):
     for role in (Role.AUDITOR, Role.CLIENT):
         users[role.value] = factories.make_member(world.project, role)
         users[f"other_{role}"] = factories.make_member(world.other_project, role)
+    flagged = {"user": users["client"], "reads": 200, "since": world.project.created_at}
+    world.read_flag = ReadFlag.objects.create(project=world.project, **flagged)
     world.invitation = accounts.invite(actor=users["manager"], email="invited@example.com").invitation
     world.token = tokens.find_token(tokens.create_token(actor=users["manager"], name=MARKER, scopes=["read"]))
