@@ -47,20 +47,7 @@ def require_database() -> None:
 
 
 def migrate() -> None:
-    from django.core.management import call_command
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
+    from core import schema
 
     require_database()
-    if connection.vendor != "postgresql":
-        call_command("migrate", verbosity=0, skip_checks=True)
-        return
-    # Servers that start together take turns. One that joins a running service leaves the tables alone, since even
-    # an empty migration locks them to renew the triggers.
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(hashtext('jurybox.migrate'))")
-        cursor.execute("SELECT to_regproc('refuse_change')")
-        has_triggers, executor = cursor.fetchone()[0], MigrationExecutor(connection)
-        if not has_triggers or executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
-        cursor.execute("SELECT pg_advisory_unlock(hashtext('jurybox.migrate'))")
+    schema.migrate()
