@@ -8,8 +8,7 @@ from django.db.models import Count, Max
 from django.utils import timezone
 
 from analytics.design import Data
-from analytics.improvement.figures import METHOD_VERSION, board_figures
-from analytics.improvement.question import Question
+from analytics.improvement.question import METHOD_VERSION, Question
 from analytics.improvement.wording import in_words
 from analytics.models import Draw, StoredBoard
 from compliance.models import Project
@@ -63,6 +62,8 @@ def _state(project_id: int, question: Question) -> tuple[int, str]:
 
 
 def _store(stored: StoredBoard, fingerprint: str) -> None:
+    from analytics.improvement.figures import board_figures
+
     stored.data = board_figures(stored.project_id, Question.parse(stored.question))
     stored.fingerprint, stored.updated_at = fingerprint, timezone.now()
     StoredBoard.objects.filter(pk=stored.pk).update(

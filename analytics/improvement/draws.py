@@ -14,7 +14,6 @@ from compliance.access import READER_ROLES, access_project, visible_projects
 from compliance.models import Project, Role, User
 from core.errors import RuleError
 from core.validation import refuse_field
-from stats.improvement.estimators import probability_floor
 
 DRAWING_ROLES = (Role.MANAGER, Role.CLIENT)
 MOST_ARMS = 20
@@ -33,6 +32,8 @@ def access_draw(user: User, draw_id: UUID) -> Draw:
 @transaction.atomic
 def set_allocation(*, actor: User, project_id: int, weights: Mapping[int, int]) -> Allocation:
     """Arms are drawn in proportion to their weights. With none above 0, drawing stops."""
+    from stats.improvement.estimators import probability_floor
+
     project = access_project(actor, project_id, Role.MANAGER)
     names = dict(project.arms.values_list("pk", "name"))
     if unknown := weights.keys() - names.keys():

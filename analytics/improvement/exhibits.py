@@ -6,7 +6,6 @@ from analytics.improvement.question import Method
 from analytics.improvement.wording import POINTS, lead_of
 from analytics.signals.definitions import Signal
 from analytics.wording import listed, mid_sentence, shown
-from stats.improvement import overlap
 
 PERCENT = "{:.1%}"
 VERDICTS = {1: ("Ahead", "good"), -1: ("Behind", "bad"), 0: ("Too close to call", "muted")}
@@ -147,6 +146,8 @@ def _signal_means(board: Data, *, is_folded: bool) -> Exhibit:
 
 
 def _checks(board: Data) -> Exhibit:
+    from stats.improvement import overlap
+
     has_draws = board["method"] == Method.RANDOMISED
 
     def row(arm: Data) -> list[Cell]:

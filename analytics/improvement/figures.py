@@ -9,7 +9,7 @@ from django.db.models import Count
 
 from analytics.design import Data
 from analytics.figures.plain import number, plain
-from analytics.improvement.question import Question
+from analytics.improvement.question import METHOD_VERSION, Question
 from analytics.improvement.sessions import Selection, select_sessions
 from analytics.models import Draw
 from analytics.signals.definitions import HEADLINE_SIGNALS
@@ -18,7 +18,6 @@ from stats.improvement.board import HALF_LIFE_DAYS, NOT_RANKED, TOO_THIN
 from stats.intervals import Interval
 
 # Raise it when the same logs would give other figures. Stored boards are then worked out again.
-METHOD_VERSION = 1
 SEED = 0
 
 

@@ -12,6 +12,8 @@ from analytics.models import MinedTrace
 from compliance.models import Project
 from core.validation import refuse_field
 
+METHOD_VERSION = 1  # of the answer; raise it to have stored boards worked out again
+
 
 class Method(models.TextChoices):
     """A log belongs to one of these, so the two are never pooled."""

@@ -6,8 +6,6 @@ from analytics.design import Data
 from analytics.improvement.question import Method
 from analytics.signals.definitions import HEADLINE_SIGNALS, Signal
 from analytics.wording import counted, listed, mid_sentence, with_interval
-from stats.improvement import overlap
-from stats.improvement.sessions import FEWEST_USERS_TO_CLUSTER
 
 POINTS = "{:+.1f}"
 
@@ -52,6 +50,8 @@ def _conclusion(board: Data, names: Mapping[int, str]) -> str:
 
 
 def _arm_warnings(arm: Data) -> Iterator[tuple[str, str]]:
+    from stats.improvement import overlap
+
     name, checks = arm["name"], arm["checks"]
     failed = checks["failed"]
     if not checks["logs"]:
@@ -93,6 +93,9 @@ def _signal_warnings(board: Data, names: Mapping[int, str]) -> Iterator[tuple[st
 
 
 def _board_warnings(board: Data) -> Iterator[tuple[str, str]]:
+    from stats.improvement import overlap
+    from stats.improvement.sessions import FEWEST_USERS_TO_CLUSTER
+
     returned = sorted((a["draws"]["with_log"] / a["draws"]["drawn"], a["name"]) for a in board["arms"] if a["draws"])
     if returned and returned[-1][0] - returned[0][0] > overlap.MOST_SCORED_GAP:
         ends = " and ".join(f"{share:.0%} for {name}" for share, name in (returned[0], returned[-1]))

@@ -1,18 +1,20 @@
 """What the admin's and the portal's pages show of a benchmark."""
 
 from collections import Counter, defaultdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from analytics.charts import intervals
 from harness.benchmarks.results import NO_ARM, Results, results_of
 from harness.models import Attempt, Benchmark, BenchmarkTask
 from harness.queue import sandbox_problem
-from stats.intervals import Interval
+
+if TYPE_CHECKING:
+    from stats.intervals import Interval
 
 MOST_TASKS_SHOWN = 200
 
 
-def _rate(rate: Interval | None) -> dict[str, Any] | None:
+def _rate(rate: "Interval | None") -> dict[str, Any] | None:
     if rate is None or rate.estimate is None:
         return None
     span = rate.reason if rate.low is None else f"{rate.low:.0%} to {rate.high:.0%}"

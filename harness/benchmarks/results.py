@@ -3,10 +3,13 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from harness.models import Attempt, Benchmark, BenchmarkRun
-from stats.intervals import Interval
-from stats.solve_rates import RateChange, rate_change, solve_rate
+
+if TYPE_CHECKING:
+    from stats.intervals import Interval
+    from stats.solve_rates import RateChange
 
 NO_ARM = "No known arm"
 
@@ -21,11 +24,15 @@ class Standing:
     authors: dict[int, str] = field(default_factory=dict)
 
     @cached_property
-    def rate(self) -> Interval:
+    def rate(self) -> "Interval":
+        from stats.solve_rates import solve_rate
+
         return solve_rate(self.solved)
 
     @cached_property
-    def by_reference(self) -> dict[str, Interval]:
+    def by_reference(self) -> dict[str, "Interval"]:
+        from stats.solve_rates import solve_rate
+
         names = sorted({self.authors[task] for task in self.solved}, key=lambda name: (name == NO_ARM, name))
         return {
             name: solve_rate({task: tries for task, tries in self.solved.items() if self.authors[task] == name})
@@ -53,7 +60,7 @@ class Standing:
 class Comparison:
     before: BenchmarkRun
     after: BenchmarkRun
-    change: RateChange
+    change: "RateChange"
 
     @property
     def verdict(self) -> str:
@@ -71,6 +78,8 @@ class Results:
 
 def results_of(benchmark: Benchmark, *, for_client: bool = False) -> Results:
     """A client sees finished runs only, compared with those of shared benchmarks only."""
+    from stats.solve_rates import rate_change
+
     runs = BenchmarkRun.objects.filter(benchmark__project=benchmark.project_id, benchmark__number__lte=benchmark.number)
     runs = runs.filter(benchmark__is_shared=True) if for_client else runs
     known = list(runs.select_related("arm", "benchmark").order_by("-benchmark__number", "pk"))

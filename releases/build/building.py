@@ -7,6 +7,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import F, QuerySet
 
+from analytics.models import Result
 from analytics.results import current_result
 from compliance import audit
 from core.errors import RuleError
@@ -76,7 +77,8 @@ def _build(release: Release) -> None:
     storage.clear_work_folders(f"release-{release.pk}")
     for attempt in range(1, release.build_attempt + 1):
         default_storage.delete(_file_name(release, attempt))
-    key, result = keys.current_key(), current_result(release.round)
+    key = keys.current_key()
+    result = Result.objects.only("data").get(pk=current_result(release.round).pk)  # its list of judgments is long
     with storage.work_folder(f"release-{release.pk}") as folder:
         with writing_archive(folder) as writer:
             manifest = _write(release, writer, key, result.data)

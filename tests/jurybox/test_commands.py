@@ -92,3 +92,12 @@ def test_help_loads_nothing_heavy():
     script = "import sys, jurybox.cli; print({'django', 'numpy', 'pandas'} & set(sys.modules))"
 
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) == "set()\n"
+
+
+def test_an_idle_server_does_without_the_libraries_for_statistics_and_charts(tmp_path):
+    heavy = {"numpy", "pandas", "scipy", "altair", "vl_convert", "openpyxl"}
+    script = f"import sys, jurybox.wsgi, jurybox.urls; print({heavy} & set(sys.modules))"
+
+    started = subprocess.run([sys.executable, "-c", script], env=environment(tmp_path), capture_output=True, text=True)
+
+    assert started.stdout == "set()\n", started.stderr

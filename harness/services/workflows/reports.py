@@ -5,13 +5,14 @@ from typing import Any
 
 from harness.models import Workflow, WorkflowRun
 from harness.services.workflows.access import with_results
-from harness.workflows.report import report_on
 from harness.workflows.results import FinishedRun
 from tasks.models import Arm
 
 
 def workflow_report(workflow: Workflow) -> dict[str, Any]:
     """Only finished runs count. The others are tallied beside them."""
+    from harness.workflows.report import report_on
+
     plan, statuses = workflow.plan, Counter[str]()
     by_arm: dict[Arm, list[FinishedRun]] = defaultdict(list)
     for run in with_results(workflow.runs.defer("command").order_by("arm", "pk")):
