@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from allauth.mfa.models import Authenticator
 from django.contrib.auth.models import AnonymousUser
 from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, Q, QuerySet, When
 from django.db.models.functions import Cast
@@ -9,7 +10,17 @@ from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from guardian.shortcuts import assign_perm, remove_perm
 
-from compliance.models import AuditEvent, Client, Grant, NdaSignature, Project, ProjectUserPermission, Role, User
+from compliance.models import (
+    AuditEvent,
+    Client,
+    Grant,
+    NdaSignature,
+    Project,
+    ProjectUserPermission,
+    Role,
+    Sensitivity,
+    User,
+)
 
 STAFF_ROLES = (Role.MANAGER, Role.AUDITOR)
 READER_ROLES = (*STAFF_ROLES, Role.CLIENT)
@@ -23,12 +34,25 @@ def acting_user(request: HttpRequest) -> User:
     return request.user
 
 
+def second_factors() -> QuerySet[Authenticator]:
+    return Authenticator.objects.filter(type=Authenticator.Type.TOTP)
+
+
+def has_second_factor(user: User) -> bool:
+    return second_factors().filter(user=user).exists()
+
+
 def effective_grants() -> QuerySet[Grant]:
-    """Grants that are in force: not revoked or expired, for an active account, and known to guardian."""
+    """Grants that are in force: not revoked or expired, for an active account, and known to guardian.
+
+    Above internal, the account also needs a second factor. Enrolling ends every session and token made without it.
+    """
     permission = ProjectUserPermission.objects.filter(
         user=OuterRef("user"), content_object=OuterRef("project"), permission__codename=OuterRef("role")
     )
-    return Grant.objects.live().filter(Exists(permission), user__is_active=True)
+    enrolled = second_factors().filter(user=OuterRef("user"))
+    strong_enough = Q(project__sensitivity=Sensitivity.INTERNAL) | Exists(enrolled)
+    return Grant.objects.live().filter(Exists(permission), strong_enough, user__is_active=True)
 
 
 def visible_projects(user: User | AnonymousUser, *roles: Role) -> QuerySet[Project]:

@@ -10,7 +10,7 @@ from django.contrib.auth.password_validation import validate_password
 from django.core import signing
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -19,7 +19,7 @@ from django.utils import timezone
 from compliance import audit
 from compliance.access import require_manager
 from compliance.grants import grant_role
-from compliance.models import AuditHead, Grant, Invitation, Role, User
+from compliance.models import AuditHead, Grant, Invitation, Role, Token, User
 from core import mail
 from core.errors import RuleError
 from core.validation import refuse_field, require_valid_fields, save_valid
@@ -40,6 +40,8 @@ def _set_password(user: User, password: str) -> None:
 def open_account(*, email: str, name: str, password: str, **fields: Any) -> User:
     """Make an account for someone who chose their own password. It gives no access by itself."""
     user = User(email=email.strip().lower(), name=name, **fields)
+    if user.must_use_oidc and not user.email_is_trusted:
+        raise refuse_field("email", f"This address signs in with {settings.OIDC_NAME}. Ask a manager to invite it.")
     _set_password(user, password)
     save_valid(user)
     audit.record("account.created", actor=user, target=user)
@@ -80,7 +82,9 @@ def invite_many(*, actor: User, people: Sequence[User]) -> list[User]:
     for user in new:
         user.set_unusable_password()
         require_valid_fields(user)
-    for user in User.objects.bulk_create(new):
+    waiting = [user.pk for user in known.values() if user.is_active and not user.has_joined]
+    cancelled = list(User.objects.filter(pk__in=waiting, invitation=None))
+    for user in [*cancelled, *User.objects.bulk_create(new)]:
         _send_invitation(actor, user)
     return [known.get(person.email, person) for person in people]
 
@@ -133,8 +137,11 @@ def access_invitation(token: str, *, lock: bool = False) -> Invitation:
     except signing.BadSignature:
         raise Http404 from None
     invitations = Invitation.objects.select_for_update() if lock else Invitation.objects.all()
-    invitation = get_object_or_404(invitations, pk=invitation_id)
-    if invitation.accepted_at or invitation.user.has_usable_password():
+    return _require_open(get_object_or_404(invitations, pk=invitation_id))
+
+
+def _require_open(invitation: Invitation) -> Invitation:
+    if invitation.accepted_at or invitation.user.has_joined:
         raise RuleError("This invitation has been used. Sign in with your e-mail address and password.")
     if invitation.expires_at <= timezone.now() or not invitation.user.is_active:
         raise RuleError(f"This invitation has expired. Ask {invitation.invited_by} for a new link.")
@@ -145,8 +152,23 @@ def access_invitation(token: str, *, lock: bool = False) -> Invitation:
 def accept_invitation(*, token: str, name: str, password: str) -> User:
     invitation = access_invitation(token, lock=True)
     user = invitation.user
+    if user.must_use_oidc:
+        raise RuleError(f"Your address signs in with {settings.OIDC_NAME}, not with a password.")
     user.name = name
     _set_password(user, password)
+    return _accept(invitation, user)
+
+
+def accept_invitation_without_password(user: User, *, name: str) -> None:
+    """For an invitee whose address the OIDC provider vouches for."""
+    invitation = Invitation.objects.select_for_update().filter(user=user).first()
+    if invitation is None:
+        raise RuleError("Your invitation was cancelled. Ask a manager to invite you again.")
+    user.name = user.name or name
+    _accept(_require_open(invitation), user)
+
+
+def _accept(invitation: Invitation, user: User) -> User:
     user.save(update_fields=["name", "password"])
     invitation.accepted_at = timezone.now()
     invitation.save(update_fields=["accepted_at"])
@@ -173,3 +195,11 @@ def administer_account(*, actor: User, user_id: int, is_active: bool, is_manager
     save_valid(user, changes, **changes)
     audit.record("account.administered", actor=actor, target=user, is_active=is_active, is_manager=is_manager)
     return user
+
+
+def end_sessions_and_tokens(user: User) -> int:
+    """For callers that have checked the right to, and that record why. Return how many tokens stopped working."""
+    User.objects.filter(pk=user.pk).update(session_epoch=F("session_epoch") + 1)
+    user.refresh_from_db(fields=["session_epoch"])
+    now = timezone.now()
+    return Token.objects.filter(user=user, revoked_at=None, expires_at__gt=now).update(revoked_at=now)

@@ -6,4 +6,4 @@ class ComplianceConfig(AppConfig):
     verbose_name = "Clients and access"
 
     def ready(self) -> None:
-        import compliance.sign_in  # noqa: F401
+        import compliance.sign_in.adapters  # noqa: F401

@@ -1,7 +1,9 @@
 import uuid
 import zoneinfo
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
+from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import PermissionsMixin
 from django.core.exceptions import ValidationError
@@ -42,6 +44,8 @@ class User(AbstractBaseUser, PermissionsMixin):
     is_active = models.BooleanField("active", default=True)
     is_staff = models.BooleanField("uses the admin", default=False)
     is_manager = models.BooleanField("manager", default=False, help_text="Starts projects and runs the workforce.")
+    # Part of every session's hash, so raising it ends all of this person's sessions.
+    session_epoch = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
     objects: ClassVar[UserManager] = UserManager()
@@ -56,6 +60,21 @@ class User(AbstractBaseUser, PermissionsMixin):
 
     def clean(self) -> None:
         self.email = self.email.lower()
+
+    @property
+    def has_joined(self) -> bool:
+        """False while they are only invited. Someone who joined through OIDC has no password."""
+        return self.has_usable_password() or self.last_login is not None
+
+    @property
+    def must_use_oidc(self) -> bool:
+        return self.email.rpartition("@")[2] in settings.OIDC_ONLY_DOMAINS
+
+    def get_session_auth_hash(self) -> str:
+        return f"{super().get_session_auth_hash()}.{self.session_epoch}"
+
+    def get_session_auth_fallback_hash(self) -> Iterator[str]:
+        return (f"{digest}.{self.session_epoch}" for digest in super().get_session_auth_fallback_hash())
 
 
 class Client(models.Model):
@@ -73,6 +92,12 @@ class Sensitivity(models.IntegerChoices):
     RESTRICTED = 3
 
 
+SENSITIVITY_HELP = (
+    "Confidential asks for two-factor sign-in, cleared experts and two signatures on a release. "
+    "Restricted adds grants that expire and a watermark, and closes a task to an expert once their work on it ends."
+)
+
+
 class Role(models.TextChoices):
     """Each value is also the codename of a guardian permission on the project."""
 
@@ -86,8 +111,11 @@ class Project(models.Model):
     client = models.ForeignKey(Client, models.PROTECT, null=True, blank=True, related_name="projects")
     name = models.CharField(max_length=200)
     sensitivity = models.PositiveSmallIntegerField(
-        choices=Sensitivity, default=Sensitivity.INTERNAL, help_text="Experts need a clearance at least this high."
+        choices=Sensitivity, default=Sensitivity.INTERNAL, help_text=SENSITIVITY_HELP
     )
+    # Lowering the sensitivity takes two managers. These hold what the first one asked for.
+    lowering_to = models.PositiveSmallIntegerField(choices=Sensitivity, null=True, blank=True)
+    lowering_asked_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     nda_version = models.PositiveIntegerField("NDA version", default=1)
     allows_outside_model = models.BooleanField(default=False)
     # The one built-in project holds exam and practice tasks, and the NDA that admission asks for.
@@ -118,6 +146,10 @@ class Project(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_restricted(self) -> bool:
+        return self.sensitivity == Sensitivity.RESTRICTED
 
 
 class ProjectUserPermission(UserObjectPermissionBase):
@@ -153,6 +185,11 @@ class Grant(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user}, {self.role} on {self.project}"
+
+    @property
+    def was_revoked(self) -> bool:
+        """By someone's decision. One that expires gets a `revoked_at` too."""
+        return self.revoked_at is not None and (self.expires_at is None or self.revoked_at < self.expires_at)
 
 
 class Nda(models.Model):

@@ -9,7 +9,7 @@ from compliance import audit
 from compliance.access import access_project, require_manager, visible_clients
 from compliance.grants import store_grant
 from compliance.models import Client, Nda, NdaSignature, Project, Role, Sensitivity, User
-from compliance.outside_model import allow_outside_model
+from compliance.sensitivity import raise_sensitivity, require_second_factor_for
 from core.errors import RuleError
 from core.events import publish
 from core.validation import refuse_field, save_valid
@@ -44,6 +44,7 @@ def create_project(
     """Whoever starts a project is its first manager."""
     require_manager(actor)
     client = get_object_or_404(visible_clients(actor, Role.MANAGER), pk=client_id)
+    require_second_factor_for(actor, sensitivity)
     project = Project(client=client, name=name, sensitivity=sensitivity)
     save_valid(project)
     save_valid(Nda(project=project, version=1, text=nda_text))
@@ -54,11 +55,11 @@ def create_project(
 
 @transaction.atomic
 def update_project(*, actor: User, project_id: int, **changes: Any) -> Project:
+    if "sensitivity" in changes:
+        raise_sensitivity(actor=actor, project_id=project_id, sensitivity=changes.pop("sensitivity"))
     project = access_project(actor, project_id, Role.MANAGER)
-    if changes.get("sensitivity") == Sensitivity.RESTRICTED and project.allows_outside_model:
-        project = allow_outside_model(actor=actor, project_id=project_id, allowed=False)
-    changed = save_valid(project, ["name", "sensitivity"], **changes)
-    audit.record("project.updated", actor=actor, target=project, fields=changed, sensitivity=project.sensitivity)
+    if changed := save_valid(project, ["name"], **changes):
+        audit.record("project.updated", actor=actor, target=project, fields=changed)
     return project
 
 

@@ -1,5 +1,5 @@
 from allauth.account import views as allauth
-from django.urls import path, re_path
+from django.urls import include, path, re_path
 
 from compliance import views
 from compliance.webhooks import views as webhooks
@@ -23,6 +23,7 @@ urlpatterns = [
         allauth.password_reset_from_key,
         name="account_reset_password_from_key",
     ),
+    path("accounts/", include("compliance.sign_in.urls")),
     path("accounts/first/<str:token>/", views.first_account, name="first_account"),
     path("accounts/invitation/<str:token>/", views.invitation, name="invitation"),
     path("accounts/tokens/", views.token_list, name="tokens"),

@@ -31,7 +31,7 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
         with refusals_shown_on(form):
             return perform_login(request, accounts.accept_invitation(token=token, **form.cleaned_data))
     intro = f"{invited.invited_by} invited you. You will sign in as {invited.user.email}."
-    return render(request, "compliance/welcome.html", {"form": form, "intro": intro})
+    return render(request, "compliance/welcome.html", {"form": form, "intro": intro, "invited": invited.user})
 
 
 def account(request: HttpRequest) -> HttpResponse:

@@ -15,7 +15,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.errors import RuleError
-from core.middleware import error_body
+from core.middleware import HeldBack, error_body
 from core.validation import refuse_field
 
 STATUS_BY_CODE = {"conflict": 409, "too_large": 413}
@@ -37,6 +37,8 @@ def error_response(error: Exception, context: dict[str, Any]) -> Response | None
 
     if isinstance(error, RuleError):
         return Response(error_body(error), status=STATUS_BY_CODE.get(error.code, 400))
+    if isinstance(error, HeldBack):
+        error = NotFound(str(error), code="held_back")
     response = exception_handler(NotFound() if isinstance(error, Http404) else error, context)
     if response is None:
         return None

@@ -1,10 +1,14 @@
 from collections.abc import Callable
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.template.loader import render_to_string
 
 from core.errors import RuleError
+
+
+class HeldBack(Http404):
+    """A 404 whose message may be shown, because the user already knows that the thing exists."""
 
 
 def error_body(refusal: RuleError) -> dict[str, object]:
@@ -19,7 +23,7 @@ def wants_json(request: HttpRequest) -> bool:
 def refusal_response(request: HttpRequest, refusal: RuleError, status: int) -> HttpResponse:
     if wants_json(request):
         return JsonResponse(error_body(refusal), status=status)
-    context = {"message": refusal.message}
+    context = {"message": refusal.message, "code": refusal.code}
     return HttpResponse(
         render_to_string("refused.html", context, request if hasattr(request, "user") else None), status=status
     )

@@ -37,8 +37,9 @@ def lock_expert(expert_id: int) -> Expert:
 
 
 def may_read_nda(user: User, project: Project) -> bool:
-    """A manager may place an applicant in a pool ahead of time. They learn of the project only once admitted."""
-    return project.is_builtin or Expert.objects.filter(user=user, status__in=Expert.WORKING).exists()
+    """A manager may place an applicant in a pool ahead of time. They learn of the project once admitted and cleared."""
+    cleared = Expert.objects.filter(user=user, status__in=Expert.WORKING, clearance__gte=project.sensitivity)
+    return project.is_builtin or cleared.exists()
 
 
 def working_grants() -> QuerySet[Grant]:

@@ -13,6 +13,7 @@ from core.admin import decision
 from experts.admin.pay import EarningAdmin
 from experts.admin.people import ExpertAdmin
 from experts.models import Earning, Expert
+from jurybox.access.offboarding import people_to_offboard
 from tasks.admin.studies import QuotaForm
 from tasks.models import Assignment, Study
 from tasks.services import studies
@@ -45,6 +46,12 @@ class ExpertAtWorkAdmin(ExpertAdmin):
             "pools": row.pools.filter(study__project__in=projects).select_related("study").order_by("study__name"),
             "work": Assignment.objects.filter(expert=row, task__project__in=projects).aggregate(**counts),
         }
+
+    def links(self, user: User, row: Any) -> list[tuple[str, str]]:
+        links = super().links(user, row)
+        if row and people_to_offboard(user).filter(pk=row.user_id).exists():
+            links.append(("Offboard", reverse("offboard", args=[row.user_id])))
+        return links
 
     @decision("Add to a study", form=JoinForm, when=lambda expert: expert.status in Expert.WORKING, bulk=True)
     def add_to_study(self, actor: User, expert: Expert, study: Study, quota: int | None) -> str:

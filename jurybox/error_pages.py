@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from core.errors import RuleError
-from core.middleware import error_body, refusal_response, wants_json
+from core.middleware import HeldBack, error_body, refusal_response, wants_json
 from core.outages import outage_behind
 
 BUG = (
@@ -19,6 +19,8 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, HeldBack):
+        return refusal_response(request, RuleError(str(exception), code="held_back"), 404)
     message = "There is no such page, or you do not have access to it."
     return refusal_response(request, RuleError(message, code="not_found"), 404)
 

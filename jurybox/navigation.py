@@ -1,30 +1,53 @@
+from functools import cached_property
 from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.functional import SimpleLazyObject
 
-from compliance.access import visible_projects
-from compliance.models import Role, User
+from compliance.access import effective_grants
+from compliance.models import Role, Sensitivity, User
 from experts.models import Expert, Policy
+from jurybox.access.holds import Hold, holds_on
 
 
-def areas_of(user: Any) -> list[dict[str, str]]:
-    if not isinstance(user, User):
-        return []
-    areas = [
-        (user.is_staff, "Admin", "/admin/"),
-        (Expert.objects.filter(user=user).exists(), "My work", "/expert/"),
-        (visible_projects(user, Role.CLIENT).exists(), "Portal", "/portal/"),
-    ]
-    return [{"label": label, "path": path} for allowed, label, path in areas if allowed]
+class Reach:
+    """Where a user can go. Nothing is read until a page asks."""
+
+    def __init__(self, user: Any) -> None:
+        self.user = user if isinstance(user, User) else None
+
+    @cached_property
+    def _grants(self) -> list[tuple[str, int]]:
+        grants = effective_grants().filter(user=self.user).values_list("role", "project__sensitivity")
+        return list(grants.distinct()) if self.user else []
+
+    @cached_property
+    def areas(self) -> list[dict[str, str]]:
+        if self.user is None:
+            return []
+        areas = [
+            (self.user.is_staff, "Admin", "/admin/"),
+            (Expert.objects.filter(user=self.user).exists(), "My work", "/expert/"),
+            (any(role == Role.CLIENT for role, _ in self._grants), "Portal", "/portal/"),
+        ]
+        return [{"label": label, "path": path} for allowed, label, path in areas if allowed]
+
+    @property
+    def is_restricted(self) -> bool:
+        """Lists span projects, so whoever can see a restricted one gets the watermark on every page."""
+        return any(sensitivity == Sensitivity.RESTRICTED for _, sensitivity in self._grants)
+
+    @cached_property
+    def holds(self) -> list[Hold]:
+        return holds_on(self.user) if self.user else []
 
 
 def page_context(request: HttpRequest) -> dict[str, Any]:
     return {
-        "areas": SimpleLazyObject(lambda: areas_of(getattr(request, "user", None))),
+        "reach": Reach(getattr(request, "user", None)),
         "is_demo": settings.IS_DEMO,
+        "oidc_name": settings.OIDC_NAME,
         "has_mail_server": settings.HAS_MAIL_SERVER,
         "takes_applications": lambda: Policy.current().takes_applications,
         "currency": settings.CURRENCY,
@@ -32,5 +55,5 @@ def page_context(request: HttpRequest) -> dict[str, Any]:
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    areas = areas_of(request.user)
+    areas = Reach(request.user).areas
     return redirect(areas[0]["path"]) if areas else render(request, "no_access.html")

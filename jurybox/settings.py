@@ -10,6 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from jurybox.data_folder import DEMO_MARKER, DEMO_TOOLS, default_folder, stored_secret
 from jurybox.model_settings import read_model_settings
+from jurybox.oidc_settings import read_oidc_settings
 
 env = environ.Env()
 env.prefix = "JURYBOX_"
@@ -93,6 +94,9 @@ INSTALLED_APPS = [
     "django.forms",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django_htmx",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -183,7 +187,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ANONYMOUS_USER_NAME = None
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "compliance.sign_in.AccountAdapter"
+ACCOUNT_ADAPTER = "compliance.sign_in.adapters.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
@@ -191,6 +195,20 @@ ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Jurybox] "
+ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
+MFA_ADAPTER = "compliance.sign_in.adapters.SecondFactorAdapter"
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_TOTP_ISSUER = "Jurybox"
+MFA_TOTP_TOLERANCE = 1  # a phone's clock may be half a minute out
+MFA_RECOVERY_CODES_SHOW_ONCE = True
+MFA_ALLOW_UNVERIFIED_EMAIL = True  # User.email_is_trusted is our record of that
+SOCIALACCOUNT_ADAPTER = "compliance.sign_in.oidc.OidcAdapter"
+SOCIALACCOUNT_LOGIN_ON_GET = True  # the CSP lets no form end at another site
+_OIDC = read_oidc_settings(env)
+SOCIALACCOUNT_PROVIDERS = _OIDC["SOCIALACCOUNT_PROVIDERS"]
+OIDC_NAME = _OIDC["OIDC_NAME"]
+OIDC_ONLY_DOMAINS = _OIDC["OIDC_ONLY_DOMAINS"]
+RESTRICTED_GRANT_DAYS = env.int("RESTRICTED_GRANT_DAYS", default=90)
 
 HAS_MAIL_SERVER = bool(env.str("EMAIL_URL", default=""))
 globals().update(env.email_url_config(env.str("EMAIL_URL", default="") or "dummymail://"))

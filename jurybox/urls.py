@@ -3,6 +3,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from jurybox.navigation import home
+from jurybox.pages import access
 from jurybox.pages.api_docs import api_docs
 from jurybox.pages.expert_home import expert_home
 from jurybox.pages.round_board import round_board
@@ -16,6 +17,7 @@ handler500 = "jurybox.error_pages.server_error"
 api: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularJSONAPIView.as_view(), name="api_schema"),
     path("docs/", api_docs, name="api_docs"),
+    path("", include("jurybox.access.api")),
     path("", include("compliance.api")),
     path("", include("experts.api")),
     path("", include("tasks.api")),
@@ -35,6 +37,9 @@ urlpatterns = [
     path("admin/set-up/", set_up, name="set_up"),
     path("admin/set-up/shadow-test/", set_up_shadow_test, name="set_up_shadow_test"),
     path("admin/rounds/<int:round_id>/", round_board, name="round_board"),
+    path("admin/projects/<int:project_id>/access/", access.access_review, name="access_review"),
+    path("admin/projects/<int:project_id>/access.csv", access.access_review_csv, name="access_review_csv"),
+    path("admin/people/<int:user_id>/offboard/", access.offboard, name="offboard"),
     path("", include("compliance.urls")),
     path("", include("experts.urls")),
     path("", include("traces.urls")),

@@ -7,15 +7,19 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from compliance.models import Sensitivity
 from experts.access import workable_projects
 from experts.models import Expert
 from qa.models import Appeal, SpotCheck
 from scoring.access import open_reworks
+from tasks.access import reopened_assignments
 from tasks.models import Task
 from tasks.titles import Mask, title_mask
 
 APPEAL_WINDOW = timedelta(days=14)
 TONES = {SpotCheck.Outcome.ACCEPTED: "good", SpotCheck.Outcome.REWORK: "warn", SpotCheck.Outcome.REJECTED: "bad"}
+
+reopened_assignments.append(lambda: Appeal.objects.filter(outcome="").values("spot_check__judgment__assignment"))
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ def feedback_rows(expert: Expert) -> QuerySet[SpotCheck]:
         .select_related("judgment", "appeal")
         .annotate(
             title=F("judgment__task__title"),
+            sensitivity=F("project__sensitivity"),
             is_readable=Exists(readable.exclude(station=Task.Station.WITHDRAWN)),
             wants_rework=Exists(open_reworks().filter(judgment=OuterRef("judgment"))),
         )
@@ -71,6 +76,10 @@ def as_feedback(check: SpotCheck, mask: Mask) -> Feedback:
     facts, appeal = vars(check), getattr(check, "appeal", None)
     is_readable, said = facts["is_readable"], appeal or Appeal()
     wants_rework = is_readable and facts["wants_rework"]
+    is_closed = facts["sensitivity"] == Sensitivity.RESTRICTED and not (wants_rework or (appeal and not appeal.outcome))
+    # A closed task's comments stay for as long as an appeal may be made, which nobody could write without them.
+    if is_closed and (said.decided_at or check.decided_at or check.created_at) + APPEAL_WINDOW < timezone.now():
+        is_readable = False
     return Feedback(
         check_id=check.pk,
         outcome=check.get_outcome_display(),
@@ -78,7 +87,7 @@ def as_feedback(check: SpotCheck, mask: Mask) -> Feedback:
         at=check.decided_at or check.created_at,
         judged_at=check.judgment.submitted_at,
         is_readable=is_readable,
-        title=mask(facts["title"]) if is_readable else "",
+        title=mask(facts["title"]) if is_readable and not is_closed else "",
         comment=check.comment if is_readable else "",
         path=f"{reverse('feedback')}#check-{check.pk}",
         rework_path=reverse("workbench", args=[check.judgment.assignment_id]) if wants_rework else "",

@@ -74,8 +74,8 @@ class ReleaseAdmin(ProjectAdmin):
 
 @admin.register(ReleasePolicy)
 class ReleasePolicyAdmin(ProjectAdmin):
-    about = "Which projects ask for two managers' signatures on a release."
-    when_empty = "One manager's signature is enough in every project. Add a policy to ask for two."
+    about = "Which projects ask for two managers' signatures on a release. Confidential and restricted ones always do."
+    when_empty = "One manager's signature is enough in every internal project. Add a policy to ask for two."
     list_display = ["project", "needs_second_signer"]
     list_select_related = ["project"]
     search_fields = ["project__name"]

@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404
 from compliance.access import visible_projects
 from compliance.models import Role, User
 from scoring.models import Judgment, Rework, Rubric
-from tasks.access import visible_assignments
+from tasks.access import reopened_assignments, visible_assignments
 from tasks.models import Assignment, Round
 
 
@@ -29,6 +29,9 @@ def open_reworks() -> QuerySet[Rework]:
         judgment__superseded_by=None, judgment__assignment__status=Assignment.Status.COUNTED
     )
     return reworks.exclude(judgment__task__round__status=Round.Status.RELEASED)
+
+
+reopened_assignments.append(lambda: open_reworks().values("judgment__assignment"))
 
 
 def own_reworks(user: User) -> QuerySet[Rework]:

@@ -18,7 +18,7 @@ from scoring.answers import Answers
 from scoring.form import Form
 from scoring.judgments import is_open, require_active_seconds
 from scoring.models import Draft
-from tasks.access import access_assignment
+from tasks.access import access_seat
 from tasks.models import Assignment
 from tasks.services.assignments import renew_lease
 
@@ -57,7 +57,7 @@ def save_draft(
     active_seconds: int | None = None,
 ) -> DraftState:
     """Keep answers as they are, however incomplete, and renew the lease. Without `answers`, only the time is kept."""
-    assignment = access_assignment(actor, assignment_id, lock=True)
+    assignment = access_seat(actor, assignment_id, lock=True)
     require_active_seconds(active_seconds)
     if not is_open(assignment):
         raise RuleError("This judgment has been submitted, so its draft no longer changes.", code="conflict")

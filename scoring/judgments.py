@@ -16,7 +16,7 @@ from scoring.answers import Answers, clean_answers
 from scoring.form import WITH_RUBRIC, Form, form_of
 from scoring.models import Draft, Judgment, Rework
 from scoring.rows import answers_of, store_answers
-from tasks.access import access_assignment
+from tasks.access import access_seat
 from tasks.models import Assignment, Round
 from tasks.services.assignments import hand_in
 from tasks.services.intake import storable
@@ -63,7 +63,7 @@ def submit_judgment(
 
     Without `active_seconds`, the time that the draft recorded is taken.
     """
-    assignment = access_assignment(actor, assignment_id, WITH_RUBRIC, "draft", lock=True)
+    assignment = access_seat(actor, assignment_id, WITH_RUBRIC, "draft", lock=True)
     require_active_seconds(active_seconds)
     form, earlier = form_of(assignment), latest_judgment(assignment)
     if earlier and not rework_of(earlier):

@@ -7,7 +7,7 @@ from compliance.models import User
 from core.errors import RuleError
 from core.validation import refuse_field
 from scoring.answers import storable_path
-from tasks.access import access_assignment
+from tasks.access import access_seat
 
 
 def posted_draft(user: User, assignment_id: UUID, body: object) -> dict[str, Any]:
@@ -27,5 +27,5 @@ def _fields(user: User, assignment_id: UUID, body: object, required: str, kind: 
         refusal = refuse_field(storable_path(min(unknown)), "There is no such field.")
     else:
         return body
-    access_assignment(user, assignment_id)  # a stranger gets 404, whatever they send
+    access_seat(user, assignment_id)  # a stranger gets 404, whatever they send
     raise refusal

@@ -1,14 +1,19 @@
+from collections.abc import Callable
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from compliance.access import visible_projects
-from compliance.models import Role, User
+from compliance.models import Role, Sensitivity, User
+from core.middleware import HeldBack
 from experts.access import workable_projects
 from tasks.models import Arm, Assignment, PoolMember, Round, Run, SeatRole, Study, Task
 
 ARM_NAMES = ("name", "codename", "model", "harness", "model_alias", "endpoint")
+# From apps above: the ids of assignments that are open again after their submit, such as for rework.
+reopened_assignments: list[Callable[[], QuerySet]] = []
+CLOSED = "In a restricted project, a task opens only while your assignment, a rework or an appeal is open."
 
 
 def visible_rounds(user: User, *roles: Role) -> QuerySet[Round]:
@@ -53,15 +58,34 @@ def own_assignments(user: User) -> QuerySet[Assignment]:
     return Assignment.objects.filter(allowed, expert__user=user, expert__user__is_active=True)
 
 
-def visible_assignments(user: User) -> QuerySet[Assignment]:
-    """Those that open their task to the expert. An expired one still does, so that typed work can be handed in."""
+def seated_assignments(user: User) -> QuerySet[Assignment]:
+    """Those that take the expert's answers. An expired one still does, so that typed work can be handed in."""
     given_up = [Assignment.Status.SKIPPED, Assignment.Status.EXCLUDED]
     return own_assignments(user).exclude(status__in=given_up).exclude(task__station=Task.Station.WITHDRAWN)
 
 
+def visible_assignments(user: User) -> QuerySet[Assignment]:
+    """Those that open their task to the expert. In a restricted project, that ends with the work."""
+    is_open = Q(task__project__sensitivity__lt=Sensitivity.RESTRICTED) | Q(status=Assignment.Status.HELD)
+    for reopened in reopened_assignments:
+        is_open |= Q(pk__in=reopened())
+    return seated_assignments(user).filter(is_open)
+
+
 def access_assignment(user: User, assignment_id: UUID, *related: str, lock: bool = False) -> Assignment:
     """Raise the same 404 whether it is missing or hidden. `related` names more rows to fetch in the same query."""
-    assignments = visible_assignments(user).select_related("task__round__study", "expert", *related)
+    assignment = access_seat(user, assignment_id, "task__project", *related, lock=lock)
+    may_be_closed = assignment.task.project.is_restricted and assignment.status != Assignment.Status.HELD
+    if may_be_closed and not visible_assignments(user).filter(pk=assignment_id).exists():
+        if assignment.status == Assignment.Status.EXPIRED:
+            raise HeldBack(f"{CLOSED} Your lease ran out. If the seat is still free, take it back under My work.")
+        raise HeldBack(f"{CLOSED} Your part in this one has ended.")
+    return assignment
+
+
+def access_seat(user: User, assignment_id: UUID, *related: str, lock: bool = False) -> Assignment:
+    """For handing work in, which shows nothing of the task. To show any of it, use `access_assignment`."""
+    assignments = seated_assignments(user).select_related("task__round__study", "expert", *related)
     if lock:
         assignments = assignments.select_for_update(of=["self"], no_key=True)
     return get_object_or_404(assignments, pk=assignment_id)

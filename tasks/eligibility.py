@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from django.db.models import Exists, OuterRef
+
 from compliance.access import current_nda_signatures, effective_grants
 from compliance.models import Role
 from core.errors import RuleError
@@ -55,8 +57,9 @@ def standings(round: Round, expert: Expert | None = None) -> list[Standing]:
     if expert:
         members = members.filter(expert=expert)
     experts, users, project = members.values("expert"), members.values("expert__user"), round.project
-    grants = effective_grants().filter(project=project, role=Role.EXPERT, user__in=users)
-    granted = set(grants.values_list("user", flat=True))
+    in_force = effective_grants().filter(pk=OuterRef("pk"))
+    live = project.grants.live().filter(role=Role.EXPERT, user__in=users, user__is_active=True)
+    granted = dict(live.values_list("user", Exists(in_force)))  # and whether it is in force
     signed = set(current_nda_signatures().filter(nda__project=project, user__in=users).values_list("user", flat=True))
     conflicted = set(Expert.objects.filter(pk__in=experts, conflicts=project.client_id).values_list("pk", flat=True))
     taken = dict(Workload.objects.filter(round=round, expert__in=experts).values_list("expert", "seats"))
@@ -74,6 +77,7 @@ def standings(round: Round, expert: Expert | None = None) -> list[Standing]:
             (expert.status not in Expert.WORKING, f"is not working (status: {expert.get_status_display().lower()})"),
             (expert.user_id not in granted, "has no grant on the project"),
             (expert.clearance < project.sensitivity, "lacks the clearance for the project"),
+            (not granted.get(expert.user_id), "has not set up two-factor sign-in"),
             (expert.pk in conflicted, "has declared a conflict with the client"),
             (expert.user_id not in signed, "has not signed the project's current NDA"),
         ]

@@ -5,7 +5,7 @@ from celery import shared_task
 from core.events import subscribe
 from core.outbox import every
 from experts.models import Expert
-from tasks.models import Run
+from tasks.models import Assignment, Run
 from tasks.services import assignments, imports, notices, rounds, run_uploads  # noqa: F401 (imports registers its job)
 
 
@@ -40,4 +40,11 @@ def return_seats_of_expert(expert_id: int) -> None:
 @subscribe("grant.ended")
 def return_seats_of_user(user_id: int, **_: object) -> None:
     for expert in Expert.objects.filter(user=user_id):
+        assignments.return_lost_seats(expert)
+
+
+@subscribe("sensitivity.raised")
+def return_seats_in_project(project_id: int) -> None:
+    held = Assignment.objects.filter(task__project=project_id, status=Assignment.Status.HELD)
+    for expert in Expert.objects.filter(pk__in=held.values("expert")).select_related("user"):
         assignments.return_lost_seats(expert)

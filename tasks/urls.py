@@ -15,6 +15,7 @@ urlpatterns = [
     path(f"{RUN}/retry/", run_sheet.retry_run, name="retry_run"),
     path("expert/claim/", claims.claim, name="claim"),
     path("expert/assignments/<uuid:assignment_id>/skip/", claims.skip, name="skip_assignment"),
+    path("expert/assignments/<uuid:assignment_id>/resume/", claims.resume, name="resume_assignment"),
     path("expert/assignments/<uuid:assignment_id>/snapshot/", snapshots.for_expert, name="snapshot"),
     path("expert/rounds/<int:round_id>/propose/", proposals.propose, name="propose"),
     path("expert/tasks/<int:task_id>/", proposals.own_task, name="own_task"),

@@ -3,6 +3,7 @@
 import itertools
 from datetime import timedelta
 
+from allauth.mfa.totp.internal.auth import TOTP
 from django.test import Client as Browser
 from django.utils import timezone
 
@@ -15,6 +16,7 @@ from traces.formats.model import Origin, Status, Step, StepKind, ToolCall, ToolK
 from traces.services import store_trace
 
 PASSWORD = "a long test password"
+TOTP_KEY = "JBSWY3DPEHPK3PXPJBSWY3DPEHPK3PXP"
 EASY = {"files": 0, "ambiguity": 0, "knowledge": 0, "length": 0}
 _serial = itertools.count(1)
 
@@ -26,6 +28,11 @@ def make_user(name=None, **fields):
 
 def make_manager(**fields):
     return make_user(is_manager=True, is_staff=True, **fields)
+
+
+def with_second_factor(user):
+    TOTP.activate(user, TOTP_KEY)
+    return user
 
 
 def make_project(manager, **values):

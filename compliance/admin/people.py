@@ -6,12 +6,14 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils import timezone
 
 from compliance import accounts
-from compliance.access import acting_user
+from compliance.access import acting_user, has_second_factor
 from compliance.admin.scoped import ManagerAdmin
 from compliance.models import Invitation, User
+from compliance.sign_in.second_factor import reset_second_factor
 from core.admin import decision
 
 
@@ -31,8 +33,21 @@ class AccountAdmin(ManagerAdmin):
     def may_change(self, user: User, row: Any = None) -> bool:
         return user.is_superuser
 
+    def links(self, user: User, row: Any) -> list[tuple[str, str]]:
+        offboard = [("Offboard", reverse("offboard", args=[row.pk]))] if row and row != user else []
+        return [*offboard, *super().links(user, row)]
+
     def update(self, actor: User, user: User, **changes: Any) -> None:
         accounts.administer_account(actor=actor, user_id=user.pk, is_active=user.is_active, is_manager=user.is_manager)
+
+    @decision("Reset the second factor", when=has_second_factor)
+    def reset_second_factor(self, actor: User, user: User) -> str:
+        """For someone who has lost both their authenticator app and their recovery codes. First make sure, by some
+        way other than e-mail, that it is they who ask. Their sessions and API tokens end, and confidential and
+        restricted projects stay closed to them until they set it up again.
+        """
+        reset_second_factor(actor=actor, user_id=user.pk)
+        return f"{user} can now sign in without a code, and set up a new second factor."
 
 
 @admin.register(Invitation)
@@ -55,7 +70,7 @@ class InvitationAdmin(ManagerAdmin):
         return invitation.user.email
 
     def link(self, invitation: Invitation) -> str:
-        if invitation.user.has_usable_password():
+        if invitation.user.has_joined:
             return "Accepted"
         if invitation.expires_at <= timezone.now():
             return "Expired"

@@ -1,12 +1,14 @@
+from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 
-from compliance import accounts, grants, outside_model, projects
+from compliance import accounts, grants, outside_model, projects, sensitivity
 from compliance.access import STAFF_ROLES, acting_user, visible_clients
 from compliance.admin.scoped import ManagerAdmin, ProjectAdmin, VisibleFilter
 from compliance.models import Client, Grant, Project, Role, Sensitivity, User
@@ -48,6 +50,11 @@ class ClientAdmin(ManagerAdmin):
         projects.rename_client(actor=actor, client_id=client.pk, name=client.name)
 
 
+def expiry_field() -> forms.DateTimeField:
+    hint = f"Left empty, it has no end, or ends in {settings.RESTRICTED_GRANT_DAYS} days on a restricted project."
+    return forms.DateTimeField(label="Access ends", required=False, widget=DateTimeInput, help_text=hint)
+
+
 class MemberForm(forms.Form):
     email = forms.EmailField(label="E-mail", help_text="Someone new gets an invitation.")
     name = forms.CharField(max_length=200, required=False)
@@ -56,7 +63,20 @@ class MemberForm(forms.Form):
         initial=Role.CLIENT,
         help_text="Experts get their grant when they join a study's pool.",
     )
-    expires_at = forms.DateTimeField(label="Access ends", required=False, widget=DateTimeInput)
+    expires_at = expiry_field()
+
+
+class ExpiryForm(forms.Form):
+    expires_at = expiry_field()
+
+
+class LoweringForm(forms.Form):
+    level = forms.TypedChoiceField(label="Lower it to", coerce=int)
+
+    def prepare(self, actor: User, rows: list[Project]) -> None:
+        lower = [choice for choice in Sensitivity.choices if choice[0] < rows[0].sensitivity]
+        self.fields["level"].choices = lower[::-1]  # type: ignore[attr-defined]
+        self.initial = {"level": rows[0].lowering_to}
 
 
 class NdaForm(forms.Form):
@@ -91,7 +111,8 @@ class ProjectPageAdmin(ProjectAdmin):
             [("Webhooks", f"{reverse('webhooks')}?project={row.pk}")] if row and self.may_change(user, row) else []
         )
         policy = [("Gate policy", reverse("gate_policy", args=[row.pk]))] if row else []
-        return [*policy, *webhooks, *super().links(user, row)]
+        review = [("Access review", reverse("access_review", args=[row.pk]))] if row else []
+        return [*review, *policy, *webhooks, *super().links(user, row)]
 
     def summary_context(self, user: User, row: Project) -> dict[str, Any]:
         members = row.grants.live().exclude(role=Role.EXPERT).select_related("user").order_by("role", "user__name")
@@ -108,13 +129,20 @@ class ProjectPageAdmin(ProjectAdmin):
     def add_member(self, actor: User, project: Project, **values: Any) -> str:
         """A client reads releases in the portal, an auditor reads the admin, and a manager runs the project."""
         grant = accounts.invite_to_project(actor=actor, project_id=project.pk, **values)
-        waiting = "" if grant.user.has_usable_password() else " Their link is under Invitations."
+        waiting = "" if grant.user.has_joined else " Their link is under Invitations."
         return f"{grant.user} now has the {grant.role} role.{waiting}"
 
     @decision("Change the NDA", form=NdaForm)
     def publish_nda(self, actor: User, project: Project, text: str) -> str:
         """New terms are a new version. Every expert must sign it before they see this project again."""
         return f"Version {projects.publish_nda(actor=actor, project_id=project.pk, text=text).version} is in force."
+
+    @decision("Lower the sensitivity", form=LoweringForm, when=lambda row: row.sensitivity > Sensitivity.INTERNAL)
+    def lower_sensitivity(self, actor: User, project: Project, level: int) -> str:
+        """It takes two managers. The first asks for a level, and the second chooses the same one here."""
+        if sensitivity.lower_sensitivity(actor=actor, project_id=project.pk, sensitivity=level):
+            return f"The project is now {Sensitivity(level).label.lower()}."
+        return "Nothing changes until another manager of this project agrees."
 
     @decision("Allow the outside model", when=_may_allow_model)
     def allow_model(self, actor: User, project: Project) -> str:
@@ -139,6 +167,12 @@ class GrantAdmin(ProjectAdmin):
     list_select_related = ["user", "project", "granted_by"]
     search_fields = ["user__name", "user__email"]
     fields = [*map(str, list_display)]
+
+    @decision("Renew", form=ExpiryForm, when=lambda grant: not grant.was_revoked, bulk=True)
+    def renew(self, actor: User, grant: Grant, expires_at: datetime | None) -> str:
+        """Give the grant a new end, or give it again if it has expired. Another manager must renew your own."""
+        grants.renew_grant(actor=actor, grant_id=grant.pk, expires_at=expires_at)
+        return "The grant is renewed."
 
     @decision("Revoke", when=lambda grant: grant.revoked_at is None, bulk=True)
     def revoke(self, actor: User, grant: Grant) -> str:

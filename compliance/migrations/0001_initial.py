@@ -51,6 +51,7 @@ class Migration(migrations.Migration):
                 ('is_active', models.BooleanField(default=True, verbose_name='active')),
                 ('is_staff', models.BooleanField(default=False, verbose_name='uses the admin')),
                 ('is_manager', models.BooleanField(default=False, help_text='Starts projects and runs the workforce.', verbose_name='manager')),
+                ('session_epoch', models.PositiveIntegerField(default=0)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('groups', models.ManyToManyField(blank=True, help_text='The groups this user belongs to. A user will get all permissions granted to each of their groups.', related_name='user_set', related_query_name='user', to='auth.group', verbose_name='groups')),
                 ('user_permissions', models.ManyToManyField(blank=True, help_text='Specific permissions for this user.', related_name='user_set', related_query_name='user', to='auth.permission', verbose_name='user permissions')),
@@ -115,12 +116,14 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=200)),
-                ('sensitivity', models.PositiveSmallIntegerField(choices=[(1, 'Internal'), (2, 'Confidential'), (3, 'Restricted')], default=1, help_text='Experts need a clearance at least this high.')),
+                ('sensitivity', models.PositiveSmallIntegerField(choices=[(1, 'Internal'), (2, 'Confidential'), (3, 'Restricted')], default=1, help_text='Confidential asks for two-factor sign-in, cleared experts and two signatures on a release. Restricted adds grants that expire and a watermark, and closes a task to an expert once their work on it ends.')),
+                ('lowering_to', models.PositiveSmallIntegerField(blank=True, choices=[(1, 'Internal'), (2, 'Confidential'), (3, 'Restricted')], null=True)),
                 ('nda_version', models.PositiveIntegerField(default=1, verbose_name='NDA version')),
                 ('allows_outside_model', models.BooleanField(default=False)),
                 ('is_builtin', models.BooleanField(default=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('client', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='projects', to='compliance.client')),
+                ('lowering_asked_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
             options={
                 'permissions': [('manager', 'Acts as manager'), ('expert', 'Acts as expert'), ('client', 'Acts as client'), ('auditor', 'Acts as auditor')],

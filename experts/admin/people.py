@@ -51,7 +51,7 @@ def _link_to_pass_on(user: User, expert: Expert) -> dict[str, str]:
             "link": settings.BASE_URL + admission.address_proof_path(expert.user),
         }
     open_ones = accounts.sent_invitations(user).filter(user=expert.user, expires_at__gt=timezone.now())
-    if not expert.user.has_usable_password() and (invitation := open_ones.first()):
+    if not expert.user.has_joined and (invitation := open_ones.first()):
         return {"link_label": "Invitation link", "link": accounts.invitation_link(invitation)}
     return {}
 

@@ -68,7 +68,7 @@ def record_move(expert: Expert, status: str, *, reason: str, actor: User | None 
         record_move(expert, Status.PROBATION, reason="The NDA was already signed.")
         return
     review_tiers([expert.pk])
-    if expert.user.has_usable_password():  # otherwise they could not follow the link yet
+    if expert.user.has_joined:  # otherwise they could not follow the link yet
         body = "The reason, and what comes next, are on this page:"
         mail.send(to=expert.user.email, subject=NEWS[status], body=body, path=reverse("standing"))
 

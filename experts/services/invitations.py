@@ -69,7 +69,7 @@ def invite_experts(*, actor: User, invitees: Sequence[Invitee], status: str = Ex
     Move.objects.bulk_create(Move(expert=e, after=status, reason=FIRST_REASONS[status], made_by=actor) for e in experts)
     for expert in experts:
         audit.record("expert.invited", actor=actor, target=expert, status=status, clearance=expert.clearance)
-        if expert.user.has_usable_password():
+        if expert.user.has_joined:
             body = f"{actor} invites you to work as an expert, with the account that you have:"
             mail.send(to=expert.user.email, subject="Your invitation", body=body, path=reverse("standing"))
     _add_tiers(actor, invited)

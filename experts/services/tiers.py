@@ -26,7 +26,7 @@ def _end(expert: Expert, stack: Stack) -> int:
 
 
 def _tell(expert: Expert, subject: str) -> None:
-    if expert.user.has_usable_password():
+    if expert.user.has_joined:
         body = "The reason is on this page, where you can also appeal:"
         mail.send(to=expert.user.email, subject=subject, body=body, path=reverse("expert_tiers"))
 

@@ -30,6 +30,8 @@ def _claim_folder(folder: Path) -> None:
         raise RuleError(f"Cannot use {folder}. {error.strerror}.") from None
     for name in ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "SECRET_KEY", "OLD_SECRET_KEYS", "PROXY_COUNT"):
         os.environ.pop(f"JURYBOX_{name}", None)
+    for name in ("ISSUER", "ONLY_DOMAINS"):
+        os.environ.pop(f"JURYBOX_OIDC_{name}", None)
 
 
 def _fill(folder: Path) -> dict[str, Any]:
@@ -46,7 +48,7 @@ def _fill(folder: Path) -> dict[str, Any]:
     migrate()
     demo = fill(secrets.token_urlsafe(12))
     connection.close()
-    facts = {"password": demo.password, "sign_ins": demo.sign_ins}
+    facts = {"password": demo.password, "sign_ins": demo.sign_ins, "second_factors": demo.second_factors}
     marker.write_text(json.dumps(facts))
     return facts
 
@@ -57,6 +59,11 @@ def _show(facts: dict[str, Any]) -> None:
     click.echo("The demo's people, arms and judgments are simulated. Sign in as:\n")
     for role, email in facts["sign_ins"].items():
         click.echo(f"  {role:<13} {email:<24} {facts['password']}")
+    click.echo(
+        "\nA restricted project. Same password, then a recovery code (each works once) or an app with the key:\n"
+    )
+    for role, factor in facts["second_factors"].items():
+        click.echo(f"  {role:<13} {factor['email']:<24} codes {' '.join(factor['codes'])}  key {factor['key']}")
     click.echo("\nReleases, which `jurybox verify` checks:\n")
     for path in release_paths():
         click.echo(f"  {path}")

@@ -17,6 +17,7 @@ from jurybox.demo import (
     own_rubric,
     readable_logs,
     releasing,
+    restricted,
     shadow,
     trend,
     workflows,
@@ -50,6 +51,7 @@ def fill(password: str, seed: int = SEED) -> Demo:
         readable_logs.add_logs(demo)
         benchmark.run_benchmark(demo)
         workflows.queue_runs(demo)
+        restricted.add_project(demo)
         run_due_jobs()
     random.seed()
     return demo

@@ -55,6 +55,7 @@ class Demo:
     raters: dict[int, Rater] = field(default_factory=dict)  # by expert id; the visitor has none
     stories: dict[UUID, Story] = field(default_factory=dict)  # by trace id
     sign_ins: dict[str, str] = field(default_factory=dict)  # e-mail address by role
+    second_factors: dict[str, dict[str, Any]] = field(default_factory=dict)  # the restricted project's sign-ins
 
     @property
     def visitor(self) -> Expert:

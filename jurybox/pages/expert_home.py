@@ -14,7 +14,7 @@ from experts.access import own_expert
 from experts.models import Expert, Work
 from qa.feedback import recent_feedback
 from scoring.access import open_reworks
-from tasks.access import authored_tasks, visible_assignments
+from tasks.access import authored_tasks, seated_assignments
 from tasks.models import Assignment, Lane, Round, SeatRole, Study, Task
 from tasks.queue import Offer, offers
 from tasks.targets import wants
@@ -48,9 +48,14 @@ def _choices(offer: Offer, rates: dict) -> list[Choice]:
     return choices
 
 
-def _unsigned_ndas(user: User) -> QuerySet[Project]:
+def _unsigned_ndas(user: User, expert: Expert) -> QuerySet[Project]:
     signed = current_nda_signatures().filter(user=user).values("nda__project")
-    return visible_projects(user, Role.EXPERT).exclude(pk__in=signed).order_by("pk")
+    return (
+        visible_projects(user, Role.EXPERT)
+        .filter(sensitivity__lte=expert.clearance)
+        .exclude(pk__in=signed)
+        .order_by("pk")
+    )
 
 
 def expert_home(request: HttpRequest) -> HttpResponse:
@@ -59,20 +64,22 @@ def expert_home(request: HttpRequest) -> HttpResponse:
     if expert.status not in Expert.WORKING:
         return redirect("standing")
     heavy = [f"task__{name}" for name in Task.HEAVY_FIELDS]
-    assignments = visible_assignments(user).filter(task__project__is_builtin=False)
-    assignments = assignments.select_related("task__round__study").defer(*heavy)
+    assignments = seated_assignments(user).filter(task__project__is_builtin=False)
+    assignments = assignments.select_related("task__round__study", "task__project").defer(*heavy)
     unfinished = assignments.filter(status=Assignment.Status.EXPIRED, task__round__status=Round.Status.OPEN)
     held = assignments.filter(status=Assignment.Status.HELD).order_by("lease_expires_at")
     rework = assignments.filter(pk__in=open_reworks().values("judgment__assignment"))
-    lapsed = unfinished.filter(seat__state="open").order_by("-ended_at")[:RECENT_TASKS]
+    resumable = unfinished.filter(seat__state="open").order_by("-ended_at")[:RECENT_TASKS]
+    lapsed = [assignment for assignment in resumable if not assignment.task.project.is_restricted]
     on_offer, rates = offers(expert), ledger.current_rates()
     wanted = wants([offer.round for offer in on_offer])
     context = {
         "expert": expert,
-        "unsigned": _unsigned_ndas(user),
+        "unsigned": _unsigned_ndas(user, expert),
         "held": held,
         "rework": rework,
         "lapsed": lapsed,
+        "closed": [assignment for assignment in resumable if assignment not in lapsed],  # shown without their titles
         "offers": [(offer, _choices(offer, rates), wanted[offer.round.pk]) for offer in on_offer],
         "can_claim": any(offer.lanes for offer in on_offer),
         "own_tasks": authored_tasks(user).defer(*Task.HEAVY_FIELDS).order_by("-pk")[:RECENT_TASKS],

@@ -30,7 +30,9 @@ class ProjectForm(forms.Form):
         help_text="Nothing crosses from one project to another. Name one that you have to add this study to it.",
     )
     sensitivity = forms.TypedChoiceField(
-        choices=Sensitivity.choices, coerce=int, help_text="Of a new project. Experts need this clearance."
+        choices=Sensitivity.choices,
+        coerce=int,
+        help_text="Of a new project. Above internal, everyone needs two-factor sign-in.",
     )
     client_email = forms.EmailField(
         label="Client's e-mail", required=False, help_text="They are invited to the portal, where releases appear."

@@ -53,7 +53,8 @@ class ShadowTestForm(ProjectForm):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         self.fields["client"].label = "Organisation"
-        self.fields["sensitivity"].help_text = "Of a new project. Newcomers get this clearance."
+        hint = "Of a new project. Newcomers get this clearance. Above internal, everyone needs two-factor sign-in."
+        self.fields["sensitivity"].help_text = hint
         self.fields["client_email"].label = "Reader's e-mail"
         self.fields["client_email"].help_text = "They are invited to the portal, where shared results appear."
 

@@ -132,6 +132,8 @@ def _publish(release: Release, archive: Archive) -> None:
     )
     if not is_closed or not release.task_count == release.tasks.count() == round.tasks.live_work().count():
         raise RuleError("The round changed while it was being built. Run its gate, and sign it off again.")
+    if not release.needs_second_signer and signoff.needs_second_signer(release.project_id):
+        raise RuleError("The project now asks for two signatures, and this release has one. Sign it off again.")
     archive.save(force_insert=True)
     mark_released(round)
     audit.record("release.published", actor=None, target=release, sha256=archive.sha256, version=release.version)

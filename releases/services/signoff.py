@@ -6,13 +6,14 @@ Each service locks the round first, as reopening it and withdrawing one of its t
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
 from analytics.results import withdraw_results
 from compliance import audit
 from compliance.access import access_project, project_members
-from compliance.models import Role, User
+from compliance.models import Project, Role, Sensitivity, User
 from core import mail
 from core.errors import RuleError
 from core.events import publish
@@ -28,12 +29,15 @@ Status = Release.Status
 
 
 def needs_second_signer(project_id: int) -> bool:
-    return ReleasePolicy.objects.filter(project=project_id, needs_second_signer=True).exists()
+    asked_for = Q(pk__in=ReleasePolicy.objects.filter(needs_second_signer=True).values("project"))
+    return Project.objects.filter(asked_for | Q(sensitivity__gt=Sensitivity.INTERNAL), pk=project_id).exists()
 
 
 @transaction.atomic
 def set_policy(*, actor: User, project_id: int, needs_second_signer: bool) -> ReleasePolicy:
     project = access_project(actor, project_id, Role.MANAGER)
+    if not needs_second_signer and project.sensitivity > Sensitivity.INTERNAL:
+        raise refuse_field("needs_second_signer", "A confidential or restricted project always asks for two.")
     values = {"needs_second_signer": needs_second_signer}
     policy, _ = ReleasePolicy.objects.update_or_create(project=project, defaults=values)
     audit.record("release_policy.set", actor=actor, target=policy, needs_second_signer=needs_second_signer)
@@ -69,7 +73,7 @@ def request_release(*, actor: User, round_id: int, note: str = "") -> Release:
             raise refuse_field("note", f"This corrects version {last.version}. Tell the client why.")
         second_signers = project_members(round.project_id, Role.MANAGER).exclude(pk=actor.pk)
         if needs_second and not second_signers.exists():
-            raise RuleError("This project asks for a second signature, but has no other manager. Add one first.")
+            raise RuleError("This project asks for a second signature, but has no other manager with access. Add one.")
         release = Release.objects.create(
             project_id=round.project_id,
             round=round,

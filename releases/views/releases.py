@@ -8,6 +8,7 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
 from compliance import audit
@@ -57,16 +58,19 @@ def release(request: HttpRequest, release_id: int) -> HttpResponse:
 
 @require_safe
 def report(request: HttpRequest, release_id: int) -> HttpResponse:
-    """The very file that the ZIP holds. It may use its own style sheet, and nothing else."""
+    """The very file that the ZIP holds, with a watermark if restricted. It may use its own styles, and nothing else."""
     user = acting_user(request)
     release = access_delivered(user, release_id)
     downloads.require_not_withdrawn(release)
     content = read_file(release, layout.REPORT)
     audit.record("release.report_viewed", actor=user, target=release)
+    if release.project.is_restricted:
+        mark = render_to_string("watermark.html", {"user": user}).encode()
+        content = content.replace(b"</main>", b"</main>" + mark, 1)
     styles = [
         f"'sha256-{base64.b64encode(hashlib.sha256(css).digest()).decode()}'" for css in _STYLE.findall(content)[:1]
     ]
-    policy = f"default-src 'none'; style-src {''.join(styles)}; img-src data:; base-uri 'none'; frame-ancestors 'none'"
+    policy = f"default-src 'none'; style-src {' '.join(styles)}; img-src data:; base-uri 'none'; frame-ancestors 'none'"
     return HttpResponse(content, headers={"Content-Security-Policy": policy})
 
 

@@ -39,7 +39,7 @@ def _save(arm: Arm, changes: dict[str, Any]) -> list[str]:
 def create_arm(*, actor: User, project_id: int, key: str = "", **values: Any) -> Arm:
     arm = Arm(project=access_project(actor, project_id, Role.MANAGER))
     _save(arm, values | {"encrypted_key": key and encrypt(key)})
-    audit.record("arm.created", actor=actor, target=arm)
+    audit.record("arm.created", actor=actor, target=arm, key=bool(key))
     return arm
 
 

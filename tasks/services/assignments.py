@@ -15,7 +15,7 @@ from core.events import publish
 from core.validation import refuse_field, require_reason
 from experts.access import access_expert, workable_projects
 from experts.models import Expert
-from tasks.access import access_assignment, access_task
+from tasks.access import access_assignment, access_seat, access_task
 from tasks.eligibility import require_eligible, standing_of
 from tasks.models import Assignment, Round, Seat, SeatRole, SkipReason, Task
 from tasks.services import seats
@@ -97,6 +97,13 @@ def renew_lease(assignment: Assignment, *, actor: User) -> bool:
     assignment.lease_expires_at = seats.lease_end(assignment.task, assignment.role, assignment.route)
     assignment.save(update_fields=["status", "ended_at", "lease_expires_at"])
     return True
+
+
+@transaction.atomic
+def resume_assignment(*, actor: User, assignment_id: UUID) -> None:
+    """Win back an expired seat. Saving a draft does that too, but a restricted task does not open until then."""
+    if not renew_lease(access_seat(actor, assignment_id, lock=True), actor=actor):
+        raise RuleError("That seat is no longer free. Take another task.")
 
 
 def hand_in(assignment: Assignment) -> bool:

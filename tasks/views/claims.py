@@ -37,6 +37,12 @@ def claim(request: HttpRequest) -> HttpResponse:
     return redirect("assignment", assignment.pk)
 
 
+@require_POST
+def resume(request: HttpRequest, assignment_id: UUID) -> HttpResponse:
+    assignments.resume_assignment(actor=acting_user(request), assignment_id=assignment_id)
+    return redirect("assignment", assignment_id)
+
+
 def skip(request: HttpRequest, assignment_id: UUID) -> HttpResponse:
     user = acting_user(request)
     assignment = access_assignment(user, assignment_id)

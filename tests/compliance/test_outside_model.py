@@ -7,7 +7,7 @@ from compliance.models import AuditEvent, Project, Role, Sensitivity
 from compliance.outside_model import allow_outside_model, model_client_for
 from compliance.projects import update_project
 from core.errors import RuleError
-from tests.factories import make_manager, make_member, make_project, manager_of
+from tests.factories import make_manager, make_member, make_project, manager_of, with_second_factor
 
 
 @pytest.fixture
@@ -52,7 +52,9 @@ def test_it_takes_both_the_operator_and_a_manager(project, settings):
 def test_a_restricted_project_never_gets_the_model(project):
     stale = allow(project)
 
-    update_project(actor=manager_of(project), project_id=project.pk, sensitivity=Sensitivity.RESTRICTED)
+    update_project(
+        actor=with_second_factor(manager_of(project)), project_id=project.pk, sensitivity=Sensitivity.RESTRICTED
+    )
 
     assert model_client_for(stale) is None
     with pytest.raises(RuleError, match="restricted"):

@@ -11,11 +11,26 @@ from experts.services import admission
 from tasks import attention
 from tasks.models import Round, Task
 from tasks.services import claims, grading, proposals, studies
-from tests.factories import EASY, browser_for, join, make_expert, make_round, make_task, propose, stack
+from tests.factories import (
+    EASY,
+    browser_for,
+    join,
+    make_expert,
+    make_round,
+    make_task,
+    propose,
+    stack,
+    with_second_factor,
+)
 from tests.judging import end_runs, judge
 
 PAGE = "/admin/set-up/shadow-test/"
 HARDEST = dict.fromkeys(EASY, 2)
+
+
+@pytest.fixture
+def manager(manager):
+    return with_second_factor(manager)  # the project is confidential
 
 
 def post(manager, **changes):
@@ -34,7 +49,7 @@ def post(manager, **changes):
 
 
 def sign_in(round, email):
-    user = Expert.objects.get(user__email=email).user
+    user = with_second_factor(Expert.objects.get(user__email=email).user)
     admission.sign_admission_nda(actor=user, version=1, signed_name="Signed")
     projects.sign_nda(actor=user, project_id=round.project_id, version=1, signed_name="Signed")
     return Expert.objects.get(user=user)

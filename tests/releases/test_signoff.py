@@ -8,7 +8,8 @@ from django.http import Http404
 from django.urls import reverse
 from django.utils import timezone
 
-from compliance.models import Role
+from compliance.models import Role, Sensitivity
+from compliance.projects import update_project
 from core.errors import RuleError
 from core.models import Job
 from core.outbox import MAX_ATTEMPTS, run_due_jobs
@@ -104,6 +105,31 @@ def test_a_second_manager_signs_where_the_project_asks_for_it(world):
 
     signatures = after_jobs(release).archive.manifest["release"]["signatures"]
     assert [signature["name"] for signature in signatures] == [world.manager.name, second.name]
+
+
+def test_a_confidential_project_always_asks_for_a_second_signature(world):
+    under_way = sign(world.unsigned)
+    factories.with_second_factor(world.manager)
+    update_project(actor=world.manager, project_id=world.project.pk, sensitivity=Sensitivity.CONFIDENTIAL)
+
+    assert "two signatures" in after_jobs(under_way).end_reason
+    with pytest.raises(RuleError, match="always"):
+        signoff.set_policy(actor=world.manager, project_id=world.project.pk, needs_second_signer=False)
+    second = factories.make_member(world.project, Role.MANAGER)
+    with pytest.raises(RuleError, match="no other manager"):
+        sign(world.unsigned)
+    factories.with_second_factor(second)
+    assert after_jobs(sign(world.unsigned)).status == "waiting"
+
+
+def test_a_restricted_report_carries_its_readers_name(world):
+    factories.with_second_factor(world.manager)
+    browser, path = factories.browser_for(world.manager), reverse("portal_report", args=[world.release.pk])
+    assert world.manager.email not in browser.get(path).text
+
+    update_project(actor=world.manager, project_id=world.project.pk, sensitivity=Sensitivity.RESTRICTED)
+
+    assert world.manager.email in browser.get(path).text.partition('<svg class="watermark"')[2]
 
 
 def test_only_a_manager_of_the_project_signs(world):

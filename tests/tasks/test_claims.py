@@ -9,6 +9,7 @@ from compliance.models import Sensitivity
 from core.errors import RuleError
 from core.outbox import run_due_jobs
 from experts.models import Expert, Tier
+from experts.services import profiles
 from tasks.eligibility import standing_of
 from tasks.models import Assignment, SeatRole, SkipReason
 from tasks.queue import Empty, why_nothing
@@ -16,7 +17,7 @@ from tasks.services import rounds, studies
 from tasks.services.assignments import assign_by_hand, skip_assignment
 from tasks.services.claims import claim_seat
 from tests import factories
-from tests.factories import make_expert, make_round, make_task
+from tests.factories import make_expert, make_round, make_task, with_second_factor
 from tests.judging import judge
 from tests.queries import queries
 
@@ -71,7 +72,11 @@ OBSTACLES = {
         actor=manager, grant_id=expert.user.grants.get().pk
     ),
     "lacks the clearance": lambda expert, round, manager: projects.update_project(
-        actor=manager, project_id=round.project_id, sensitivity=Sensitivity.CONFIDENTIAL
+        actor=with_second_factor(manager), project_id=round.project_id, sensitivity=Sensitivity.CONFIDENTIAL
+    ),
+    "has not set up two-factor": lambda expert, round, manager: (
+        profiles.update_expert(actor=manager, expert_id=expert.pk, clearance=Sensitivity.CONFIDENTIAL),
+        OBSTACLES["lacks the clearance"](expert, round, manager),
     ),
     "has declared a conflict": lambda expert, round, manager: expert.conflicts.add(round.project.client),
     "has not signed": lambda expert, round, manager: projects.publish_nda(

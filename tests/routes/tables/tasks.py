@@ -8,6 +8,7 @@ from tests.routes.entries import EXPERTS, MARKER, Route, Row
 
 ROUTES = {
     "claim": Route(EXPERTS, method="post"),
+    "resume_assignment": Route({"expert"}, lambda w: [w.review.pk], "post"),
     "skip_assignment": Route({"expert"}, lambda w: [w.review.pk]),
     "snapshot": Route({"expert"}, lambda w: [w.review.pk]),
     "propose": Route({"expert", "colleague"}, lambda w: [w.round.pk]),

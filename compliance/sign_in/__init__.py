@@ -1,0 +1,1 @@
+"""Every way in goes through allauth: passwords, the second factor and OIDC."""
