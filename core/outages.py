@@ -8,6 +8,7 @@ from django.db import InterfaceError, OperationalError
 DISK_FULL = "The server's disk is full, so this was not stored. Tell whoever runs this installation, then try again."
 DATABASE_DOWN = "The database is not answering just now. Try again in a minute."
 REDIS_DOWN = "A service that Jurybox needs, Redis, is not answering just now. Try again in a minute."
+STORAGE_DOWN = "The file storage is not answering just now. Try again in a minute."
 
 _POSTGRES_DISK_FULL = "53100"
 
@@ -40,4 +41,6 @@ def outage_behind(error: BaseException | None) -> str | None:
             return DATABASE_DOWN
         if type(cause).__module__ == "redis.exceptions":  # by name, since embedded mode lacks the package
             return REDIS_DOWN
+        if type(cause).__module__ in ("botocore.exceptions", "botocore.errorfactory"):
+            return STORAGE_DOWN
     return None

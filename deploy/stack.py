@@ -11,6 +11,7 @@ Run it with the Python that has Jurybox installed. Tests and benchmarks import i
 import json
 import os
 import secrets
+import shlex
 import shutil
 import signal
 import socket
@@ -206,7 +207,7 @@ class Stack:
         return self.folder / "logs" / f"{name}.log"
 
     def log(self, name: str) -> str:
-        return self.log_path(name).read_text(errors="replace")
+        return path.read_text(errors="replace") if (path := self.log_path(name)).exists() else ""
 
     def _stored_secrets(self) -> dict[str, str]:
         path = self.folder / "secrets.json"
@@ -315,12 +316,16 @@ def main(folder: Path | None, port: int, web: int, workers: int, harness: bool, 
     settings.pop("DATA_DIR", None)  # that one names an embedded installation
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     sizes = {"web": min(web, 1), "web_processes": web, "workers": workers}
-    with Stack(folder, port=port, harness=harness, durable=bool(folder), settings=settings, **sizes) as stack:
+    stack = Stack(folder, port=port, harness=harness, durable=bool(folder), settings=settings, **sizes)
+    earlier = len(stack.log("web-1"))
+    with stack:
+        (variables := stack.folder / "environment").touch(mode=0o600)
+        variables.write_text("".join(f"export JURYBOX_{k}={shlex.quote(v)}\n" for k, v in stack.settings.items()))
         if command:
             sys.exit(subprocess.call(command, env=stack.environment))
         if web:
-            first_link = [line for line in stack.log("web-1").splitlines() if line.startswith("Create the first")]
-            click.echo("\n".join([*first_link[-1:], f"Serving at {stack.settings['BASE_URL']}"]))
+            link = [line for line in stack.log("web-1")[earlier:].splitlines() if line.startswith("Create the first")]
+            click.echo("\n".join([*link, f"Serving at {stack.settings['BASE_URL']}"]))
         click.echo(f"Logs are in {stack.folder / 'logs'}. Press Ctrl-C to stop.", err=True)
         with suppress(KeyboardInterrupt):
             supervise(stack)

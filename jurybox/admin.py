@@ -13,6 +13,7 @@ from core.admin import decision
 from experts.admin.pay import EarningAdmin
 from experts.admin.people import ExpertAdmin
 from experts.models import Earning, Expert
+from jurybox import job_admin  # noqa: F401 (it registers its page)
 from jurybox.access.offboarding import people_to_offboard
 from tasks.admin.studies import QuotaForm
 from tasks.models import Assignment, Study

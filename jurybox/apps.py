@@ -6,7 +6,8 @@ class JuryboxConfig(AppConfig):
     name = "jurybox"
 
     def ready(self) -> None:
-        import jurybox.celery  # noqa: F401
+        import jurybox.celery
+        import jurybox.safety  # noqa: F401
 
         # Jobs, subscribers and providers register as their modules load.
         autodiscover_modules("jobs")

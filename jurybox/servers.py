@@ -1,15 +1,19 @@
 """The web server of each mode: waitress beside the job threads, or gunicorn."""
 
+import logging
 import os
+import shutil
 import signal
 import socket
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
 from django.db import connections
+from django.urls import get_resolver
 from filelock import FileLock, Timeout
 
 from core.errors import RuleError
@@ -60,11 +64,28 @@ def serve_embedded(listener: socket.socket) -> None:
 def serve_production(listener: socket.socket, workers: int) -> None:
     try:
         from gunicorn.app.base import BaseApplication
+        from gunicorn.glogging import Logger
     except ImportError:
         raise RuleError('Production mode needs gunicorn. Install Jurybox with its "production" extra.') from None
     from jurybox.wsgi import application
 
-    options = {"bind": f"fd://{os.dup(listener.fileno())}", "workers": workers, "threads": 4, "loglevel": "warning"}
+    class OurLog(Logger):
+        def setup(self, cfg: Any) -> None:
+            """Its own format prints the address of a request that fails."""
+            self.loglevel, self.error_log.propagate = logging.WARNING, True
+
+    options = {
+        "bind": f"fd://{os.dup(listener.fileno())}",
+        "workers": workers,
+        "threads": 4,
+        "keepalive": 75,  # longer than a proxy keeps an idle connection, so that it never reuses a closed one
+        "logger_class": OurLog,
+        "control_socket_disable": True,
+        "forwarded_allow_ips": "",  # JURYBOX_PROXY_COUNT alone decides whether to trust forwarded headers
+    }
+    if settings.METRICS_TOKEN:
+        counts = os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="jurybox-metrics-")
+        options["on_exit"] = lambda _: shutil.rmtree(counts)
 
     class Server(BaseApplication):
         def load_config(self) -> None:
@@ -74,5 +95,6 @@ def serve_production(listener: socket.socket, workers: int) -> None:
         def load(self) -> Any:
             return application
 
+    get_resolver().check()  # loads every view once, and not again in each process's first request
     connections.close_all()  # a forked worker must not share one
     Server().run()

@@ -8,9 +8,11 @@ import environ
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
-from jurybox.data_folder import DEMO_MARKER, DEMO_TOOLS, default_folder, stored_secret
+from jurybox.data_folder import DEMO_MARKER, DEMO_TOOLS, default_folder, stored_secrets
+from jurybox.logs import logging_settings
 from jurybox.model_settings import read_model_settings
 from jurybox.oidc_settings import read_oidc_settings
+from jurybox.storage_settings import bucket_settings
 
 env = environ.Env()
 env.prefix = "JURYBOX_"
@@ -31,16 +33,21 @@ JOB_PROCESSES = env.int("JOB_PROCESSES", default=2)
 JOB_LEASE_SECONDS = max(1, env.int("JOB_LEASE_SECONDS", default=300 if EMBEDDED else 30))
 DEBUG = env.bool("DEBUG", default=False)
 
-SECRET_KEY = env.str("SECRET_KEY", default="") or (stored_secret(DATA_DIR) if EMBEDDED else "")
-if not SECRET_KEY:
+_GIVEN_KEY = env.str("SECRET_KEY", default="")
+if not _GIVEN_KEY and not EMBEDDED:
     raise ImproperlyConfigured("Production mode needs JURYBOX_SECRET_KEY, the same for every process.")
-SECRET_KEY_FALLBACKS = env.list("OLD_SECRET_KEYS", default=[])
+SECRET_KEY, *SECRET_KEY_FALLBACKS = [
+    *([_GIVEN_KEY] if _GIVEN_KEY else stored_secrets(DATA_DIR)),
+    *env.list("OLD_SECRET_KEYS", default=[]),
+]
 
 BASE_URL = env.str("BASE_URL", default="http://127.0.0.1:8000").rstrip("/")
 ALLOWED_HOSTS = [urlsplit(BASE_URL).hostname, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [BASE_URL]
 CSRF_FAILURE_VIEW = "jurybox.error_pages.stale_form"
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BASE_URL.startswith("https://")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BASE_URL.startswith("https://")
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = SECURE_SSL_REDIRECT
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
 PROXY_COUNT = ALLAUTH_TRUSTED_PROXY_COUNT = env.int("PROXY_COUNT", default=0)
 if PROXY_COUNT:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
@@ -105,8 +112,10 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "jurybox.monitoring.Probes",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "jurybox.monitoring.Observed",
     "csp.middleware.CSPMiddleware",
     "core.middleware.RequestLimits",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -170,6 +179,7 @@ STORAGES = {
         "OPTIONS": {"location": DATA_DIR / "inbox", **_PRIVATE_FILES},
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+    **bucket_settings(env),
 }
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSET_DIR / "static"]
@@ -268,11 +278,9 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 FORMAT_MODULE_PATH = "jurybox.formats"
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name} {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
-}
+METRICS_TOKEN = env.str("METRICS_TOKEN", default="")
+_LOG_FORMAT = env.str("LOG_FORMAT", default="").lower() or ("text" if EMBEDDED else "json")
+_LOG_LEVEL = env.str("LOG_LEVEL", default="").upper() or ("WARNING" if EMBEDDED else "INFO")
+if _LOG_FORMAT not in ("text", "json") or _LOG_LEVEL not in ("INFO", "WARNING", "ERROR"):
+    raise ImproperlyConfigured("JURYBOX_LOG_FORMAT is text or json, and JURYBOX_LOG_LEVEL is info, warning or error.")
+LOGGING = logging_settings(as_json=_LOG_FORMAT == "json", level=_LOG_LEVEL, debug=DEBUG)

@@ -10,7 +10,8 @@ atexit.register(shutil.rmtree, os.environ["JURYBOX_DATA_DIR"], ignore_errors=Tru
 # Tests run their jobs themselves. Those that start production mode find Redis under another name.
 if redis_url := os.environ.pop("JURYBOX_REDIS_URL", ""):
     os.environ["JURYBOX_TEST_REDIS_URL"] = redis_url
-os.environ["JURYBOX_EMAIL_URL"] = ""
+for name in ("EMAIL_URL", "S3_URL", "S3_INBOX_URL", "S3_ENDPOINT"):
+    os.environ[f"JURYBOX_{name}"] = ""
 
 from jurybox.settings import *  # noqa: F403
 from jurybox.settings import DATA_DIR, DATABASES

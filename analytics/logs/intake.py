@@ -23,6 +23,7 @@ from compliance.access import access_project
 from compliance.models import User
 from core.errors import RuleError
 from core.events import publish
+from core.files import local_path
 from core.outbox import enqueue
 from core.validation import refuse_field
 from traces.formats.batches import Entry, open_batch
@@ -68,9 +69,11 @@ def import_logs(
 
 def read_from_inbox(upload_id: UUID) -> None:
     log_upload = LogUpload.objects.select_related("upload", "project").get(pk=upload_id)
-    inbox = storages["inbox"]
-    if log_upload.status != Upload.Status.WAITING or _read(log_upload, Path(inbox.path(log_upload.pk.hex))):
-        take_from_inbox(log_upload.upload)
+    if log_upload.status == Upload.Status.WAITING:
+        with local_path(storages["inbox"], log_upload.pk.hex) as path:
+            if not _read(log_upload, path):
+                return
+    take_from_inbox(log_upload.upload)
 
 
 @transaction.atomic

@@ -1,6 +1,5 @@
 """Django's admin, bent so that every write is a service call."""
 
-from core.admin import jobs  # noqa: F401
 from core.admin.base import ServiceAdmin
 from core.admin.decisions import decision
 from core.admin.pages import admin_page

@@ -6,6 +6,7 @@ import click
 
 from core.errors import RuleError
 from jurybox.cli.audit import audit
+from jurybox.cli.backup import backup, restore
 from jurybox.cli.classify import classify
 from jurybox.cli.curate import curate
 from jurybox.cli.demo import demo
@@ -29,6 +30,8 @@ jurybox.add_command(worker)
 jurybox.add_command(beat)
 jurybox.add_command(manage)
 jurybox.add_command(audit)
+jurybox.add_command(backup)
+jurybox.add_command(restore)
 jurybox.add_command(trace)
 jurybox.add_command(signals)
 jurybox.add_command(agreement)

@@ -30,6 +30,8 @@ def _claim_folder(folder: Path) -> None:
         raise RuleError(f"Cannot use {folder}. {error.strerror}.") from None
     for name in ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "SECRET_KEY", "OLD_SECRET_KEYS", "PROXY_COUNT"):
         os.environ.pop(f"JURYBOX_{name}", None)
+    for name in ("S3_URL", "S3_INBOX_URL", "S3_ENDPOINT"):
+        os.environ.pop(f"JURYBOX_{name}", None)
     for name in ("ISSUER", "ONLY_DOMAINS"):
         os.environ.pop(f"JURYBOX_OIDC_{name}", None)
 

@@ -37,6 +37,26 @@ def start_django(data_dir: Path | None) -> None:
     gc.set_threshold(50_000)
 
 
+def start_service(data_dir: Path | None) -> None:
+    """As `start_django`, for a process that stays: its settings must be safe, and its output is a log."""
+    start_django(data_dir)
+    from jurybox.logs import log_everything
+    from jurybox.safety import require_safe_settings
+
+    require_safe_settings()
+    require_storage()
+    log_everything()
+
+
+def require_storage() -> None:
+    from django.core.files.storage import storages
+
+    from core.files import storage_problem
+
+    if problem := storage_problem(storages["default"]) or storage_problem(storages["inbox"]):
+        raise RuleError(problem)
+
+
 def require_database() -> None:
     from django.db import OperationalError, connection
 

@@ -1,12 +1,13 @@
 """`jurybox serve`, `worker` and `manage`."""
 
+import logging
 import os
 from pathlib import Path
 
 import click
 
 from core.errors import RuleError
-from jurybox.cli.installation import data_dir_option, migrate, port_option, start_django, use_folder
+from jurybox.cli.installation import data_dir_option, migrate, port_option, start_service, use_folder
 
 
 @click.command()
@@ -16,8 +17,12 @@ from jurybox.cli.installation import data_dir_option, migrate, port_option, star
 @click.option("--workers", type=click.IntRange(1), default=2, show_default=True, help="Web processes in production.")
 def serve(data_dir: Path | None, port: int, host: str, workers: int) -> None:
     """Migrate the database and serve the pages and the API."""
+    from jurybox.safety import is_loopback
+
+    if not is_loopback(host) and not os.getenv("JURYBOX_BASE_URL"):
+        raise RuleError(f"Other machines can reach {host}. Set JURYBOX_BASE_URL to the https address that they use.")
     os.environ.setdefault("JURYBOX_BASE_URL", f"http://127.0.0.1:{port}")
-    start_django(data_dir)
+    start_service(data_dir)
     from django.conf import settings
 
     from compliance.accounts import first_account_path
@@ -27,10 +32,11 @@ def serve(data_dir: Path | None, port: int, host: str, workers: int) -> None:
         migrate()
         if path := first_account_path():
             click.echo(f"Create the first account at {settings.BASE_URL}{path}")
-        click.echo(f"Serving at {settings.BASE_URL}, with data in {settings.DATA_DIR}", err=True)
         if settings.EMBEDDED:
+            click.echo(f"Serving at {settings.BASE_URL}, with data in {settings.DATA_DIR}", err=True)
             servers.serve_embedded(listener)
         else:
+            logging.getLogger(__name__).info("Serving at %s", settings.BASE_URL)
             servers.serve_production(listener, workers)
 
 
@@ -41,7 +47,7 @@ def serve(data_dir: Path | None, port: int, host: str, workers: int) -> None:
 @click.option("--harness", is_flag=True, help="Run the sandbox's jobs, and no others. It never keeps the schedule.")
 def worker(data_dir: Path | None, concurrency: int, beat: bool, harness: bool) -> None:
     """Run background jobs in production mode."""
-    start_django(data_dir)
+    start_service(data_dir)
     from django.conf import settings
 
     from harness.queue import QUEUE
@@ -61,7 +67,7 @@ def worker(data_dir: Path | None, concurrency: int, beat: bool, harness: bool) -
 @data_dir_option
 def beat(data_dir: Path | None) -> None:
     """Keep the schedule, where every worker has --no-beat."""
-    start_django(data_dir)
+    start_service(data_dir)
     from django.conf import settings
 
     from jurybox.celery import app

@@ -16,6 +16,7 @@ from compliance import audit
 from compliance.models import Project, User
 from core.errors import RuleError
 from core.events import publish
+from core.files import file_names, local_path
 from core.outbox import enqueue
 from core.validation import refuse_field
 from traces import formats
@@ -65,7 +66,8 @@ def read_from_inbox(upload_id: UUID | str) -> None:
     upload = Upload.objects.select_related("project").get(pk=upload_id)
     if upload.status == Upload.Status.WAITING:
         try:
-            _finish(upload, _read(upload, Path(inbox.path(upload.pk.hex))))
+            with local_path(inbox, upload.pk.hex) as path:
+                _finish(upload, _read(upload, path))
         except RuleError as refusal:
             _finish(upload, [], error=refusal.message)
     inbox.delete(upload.pk.hex)
@@ -100,7 +102,7 @@ def empty_inbox() -> None:
     for upload in Upload.objects.filter(status=Upload.Status.WAITING, created_at__lt=oldest):
         _finish(upload, [], error="The file could not be read in time, so it was deleted. Upload it again.")
         inbox.delete(upload.pk.hex)
-    for key in inbox.listdir("")[1] if inbox.exists("") else []:
+    for key in file_names(inbox):
         if inbox.get_modified_time(key) < oldest:
             inbox.delete(key)
 
