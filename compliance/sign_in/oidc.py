@@ -26,6 +26,7 @@ class OidcAdapter(DefaultSocialAccountAdapter):
     def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: dict[str, Any]) -> User:
         # A subject is unique only at its issuer, and the operator may move to another.
         sociallogin.account.uid = f"{_issuer_mark(sociallogin)}:{sociallogin.account.uid}"
+        sociallogin.account.extra_data = {}  # the other claims are personal data that nothing here needs
         sociallogin.user.name = str(data.get("name") or "").replace("\0", "")[:200]
         return sociallogin.user
 

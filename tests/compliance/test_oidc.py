@@ -56,6 +56,7 @@ def test_a_known_address_signs_in_and_keeps_its_password(issuer, manager):
     assert browser.get(reverse("account")).context["user"] == manager
     assert is_signed_in(sign_in(issuer, "renamed@example.com")), "from then on, the subject is what counts"
     assert is_signed_in(give_password(manager))
+    assert manager.socialaccount_set.get().extra_data == {}
 
 
 def test_the_client_secret_can_go_in_the_body(issuer, manager, settings):
