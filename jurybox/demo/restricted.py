@@ -11,6 +11,7 @@ from experts.models import Expert
 from experts.services import profiles
 from jurybox.access.offboarding import offboard
 from jurybox.demo import line
+from jurybox.demo.scenarios import all_scenarios
 from jurybox.demo.simulation import strength
 from jurybox.demo.world import Demo
 from tasks.models import Study
@@ -33,17 +34,17 @@ def _expert(demo: Demo, name: str, clearance: Sensitivity) -> Expert:
 
 
 def add_project(demo: Demo) -> None:
-    invited = demo.accept(accounts.invite(actor=demo.manager, email="robin@example.com", name="Robin Holly"))
+    invited = demo.accept(accounts.invite(actor=demo.manager, email="harper@example.com", name="Harper Holly"))
     manager = accounts.administer_account(actor=demo.manager, user_id=invited.pk, is_active=True, is_manager=True)
     _enrol(demo, manager, "Manager")
     client = projects.create_client(actor=manager, name="Example Frontier")
     project = projects.create_project(
         actor=manager, client_id=client.pk, name="Unreleased model", sensitivity=Sensitivity.RESTRICTED
     )
-    vault = replace(demo, manager=manager, project=project, experts={}, sign_ins={})
+    vault = replace(demo, manager=manager, project=project, scenarios=all_scenarios(), experts={}, sign_ins={})
     vault.add_member("Client", "Jules Poplar", "jules@example.com", Role.CLIENT)  # held back: no second factor
 
-    reviewer = _expert(vault, "Wren Cypress", Sensitivity.RESTRICTED)
+    reviewer = _expert(vault, "Zuri Cypress", Sensitivity.RESTRICTED)
     leaver = _expert(vault, "Pax Sorrel", Sensitivity.RESTRICTED)
     uncleared = _expert(vault, "Odile Fir", Sensitivity.CONFIDENTIAL)
     _enrol(demo, reviewer.user, "Expert")
