@@ -92,7 +92,8 @@ def visible_audit_events(user: User) -> QuerySet[AuditEvent]:
         return AuditEvent.objects.filter(Q(project__in=projects) | Q(project=None))
     members = Grant.objects.filter(project__in=projects, user=Cast(OuterRef("account"), BigIntegerField()))
     then = members.filter(Q(revoked_at=None) | Q(revoked_at__gte=OuterRef("at")), granted_at__lte=OuterRef("at"))
-    of_account = Q(target_type="compliance.user", action__startswith="account.", project=None)
+    of_account = Q(action__startswith="account.") | Q(action__startswith="second_factor.")
+    of_account &= Q(target_type="compliance.user", project=None)
     events = AuditEvent.objects.alias(account=Case(When(of_account, then="target_id"), default=None))
     return events.filter(Q(project__in=projects) | of_account & Q(Exists(then)))
 

@@ -17,7 +17,7 @@ from compliance.models import AuditEvent, User
 
 READS = Q(action__endswith="viewed")
 DOWNLOADS = Q(action__endswith="downloaded") | Q(action__endswith="exported")
-SIGN_INS = Q(action__startswith="account.sign")
+SIGN_INS = Q(action__startswith="account.sign") | Q(action__in=["second_factor.refused", "second_factor.code_used"])
 _REVEALS = Q(action="arm.revealed")
 KINDS = {
     "reads": ("Reads", READS),
@@ -127,7 +127,9 @@ def _names_in(events: Sequence[AuditEvent]) -> Names:
 
 
 def _person(event: AuditEvent) -> str:
-    return str(event.actor or ("Someone" if event.action.endswith("sign_in_failed") else "System"))
+    return str(
+        event.actor or ("Someone" if event.action in ("account.sign_in_failed", "second_factor.refused") else "System")
+    )
 
 
 def _what(event: AuditEvent) -> str:
@@ -146,7 +148,7 @@ def _target(event: AuditEvent, names: Names) -> str:
 def _details(event: AuditEvent, names: Names) -> str:
     return "; ".join(
         f"{key.replace('_', ' ')}: {names.get((_PEOPLE_IN_DETAILS.get(key, ''), str(value))) or _said(value)}"
-        for key, value in event.details.items()
+        for key, value in sorted(event.details.items())
         if value not in (None, "", [], {})
     )
 

@@ -7,7 +7,6 @@ from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import PermissionsMixin
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Lower
@@ -379,7 +378,7 @@ class RetentionRule(models.Model):
     """A project without a row keeps its content."""
 
     project = models.OneToOneField(Project, models.PROTECT, related_name="retention_rule")
-    days = models.PositiveSmallIntegerField(null=True, validators=[MinValueValidator(1), MaxValueValidator(7300)])
+    days = models.PositiveSmallIntegerField(null=True)
     starts_at = models.DateTimeField()  # a day after it was shortened, so that a slip can be undone
 
     def __str__(self) -> str:

@@ -15,6 +15,8 @@ from experts.admin.people import ExpertAdmin
 from experts.models import Earning, Expert
 from jurybox import job_admin  # noqa: F401 (it registers its page)
 from jurybox.access.offboarding import people_to_offboard
+from jurybox.privacy import erasure
+from jurybox.privacy.admin import ErasureForm
 from tasks.admin.studies import QuotaForm
 from tasks.models import Assignment, Study
 from tasks.services import studies
@@ -50,6 +52,8 @@ class ExpertAtWorkAdmin(ExpertAdmin):
 
     def links(self, user: User, row: Any) -> list[tuple[str, str]]:
         links = super().links(user, row)
+        if row:
+            links.append(("Download their data", reverse("download_expert_data", args=[row.pk])))
         if row and people_to_offboard(user).filter(pk=row.user_id).exists():
             links.append(("Offboard", reverse("offboard", args=[row.user_id])))
         return links
@@ -59,6 +63,15 @@ class ExpertAtWorkAdmin(ExpertAdmin):
         """They join its pool, and must sign the project's NDA before they see a task."""
         studies.add_to_pool(actor=actor, study_id=study.pk, expert_ids=[expert.pk], quota=quota)
         return f"{expert} is in the pool of {study}."
+
+    @decision("Erase", form=ErasureForm, when=lambda expert: not expert.user.email.endswith(erasure.DOMAIN))
+    def erase(self, actor: User, expert: Expert, is_sure: bool) -> str:
+        """Their account is closed. Their name, address, profile and the notes about them are removed for good. Their
+        judgments and earnings stay under a pseudonym, and no release changes. The name above is also masked in the
+        projects that they worked in, so check that it is a name, and not words that tasks may hold.
+        """
+        erasure.erase_expert(actor=actor, expert_id=expert.pk)
+        return "Their access has ended. The rest takes a moment, and is listed under Erasures."
 
 
 @admin.register(Earning)

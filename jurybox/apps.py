@@ -8,6 +8,9 @@ class JuryboxConfig(AppConfig):
     def ready(self) -> None:
         import jurybox.celery
         import jurybox.safety  # noqa: F401
+        from jurybox.privacy.inventory import open_for_blanking
+
+        open_for_blanking()
 
         # Jobs, subscribers and providers register as their modules load.
         autodiscover_modules("jobs")

@@ -40,6 +40,7 @@ urlpatterns = [
     path("admin/projects/<int:project_id>/access/", access.access_review, name="access_review"),
     path("admin/projects/<int:project_id>/access.csv", access.access_review_csv, name="access_review_csv"),
     path("admin/people/<int:user_id>/offboard/", access.offboard, name="offboard"),
+    path("", include("jurybox.privacy.views")),
     path("", include("compliance.urls")),
     path("", include("experts.urls")),
     path("", include("traces.urls")),

@@ -19,6 +19,8 @@ _RANGE = re.compile(r"bytes=([0-9]{0,19})-([0-9]{0,19})")
 
 
 def require_not_withdrawn(release: Release) -> None:
+    if release.status == Release.Status.EXPIRED:
+        raise RuleError(f"This release has expired. {release.end_reason}", code="expired")
     if not release.is_published:
         raise RuleError(f"This release was withdrawn: {release.end_reason}", code="withdrawn")
 

@@ -33,11 +33,12 @@ class Release(models.Model):
         BUILDING = "building"
         PUBLISHED = "published"
         WITHDRAWN = "withdrawn"
+        EXPIRED = "expired"  # retention removed its file; the client's copies are still good
         FAILED = "failed"
         CANCELLED = "cancelled"
 
     PENDING = (Status.WAITING, Status.BUILDING)
-    DELIVERED = (Status.PUBLISHED, Status.WITHDRAWN)
+    DELIVERED = (Status.PUBLISHED, Status.WITHDRAWN, Status.EXPIRED)
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="releases")
     round = models.ForeignKey(Round, models.PROTECT, related_name="releases")

@@ -32,8 +32,12 @@ def pack(steps: Sequence[Step]) -> Iterator[tuple[int, int, bytes]]:
             lines, size = [], 0
 
 
+def decompressed(data: bytes | memoryview) -> bytes:
+    return zlib.decompress(data)
+
+
 def unpack(data: bytes | memoryview) -> Iterator[Step]:
-    for values in json.loads("[" + zlib.decompress(data).decode().replace("\n", ",") + "]"):
+    for values in json.loads("[" + decompressed(data).decode().replace("\n", ",") + "]"):
         values["kind"] = _STEP_KINDS[values["kind"]]
         if tool := values.get("tool"):
             tool["kind"], tool["status"] = _TOOL_KINDS[tool["kind"]], _STATUSES[tool["status"]]

@@ -20,6 +20,7 @@ from analytics.logs.storing import NewLog, new_log, store_logs, without_duplicat
 from analytics.models import LogUpload, MinedTrace, PseudonymKey
 from compliance import audit
 from compliance.access import access_project
+from compliance.holds import require_no_hold
 from compliance.models import User
 from core.errors import RuleError
 from core.events import publish
@@ -82,6 +83,7 @@ def remove_logs(*, actor: User, upload_id: UUID) -> int:
     log_upload = access_log_upload(actor, upload_id, *UPLOADER_ROLES)
     if not may_remove(actor, log_upload):
         raise RuleError("Only a manager, or whoever sent these logs, may remove them.")
+    require_no_hold(log_upload.project_id)
     _lock_logs(log_upload.project_id)
     if log_upload.status == Upload.Status.WAITING:
         raise RuleError("These logs are still being read. Remove them when that is done.")

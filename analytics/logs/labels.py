@@ -26,7 +26,7 @@ def correct_label(*, actor: User, mined_id: int, step: int, label: str | None) -
     row = MinedTrace.objects.select_for_update().get(pk=mined_id)
     if label is not None and label not in set(Label):
         raise refuse_field("label", f"Choose from: {', '.join(Label)}.")
-    if row.trace is None:
+    if row.trace is None or row.trace.emptied_at:
         raise RuleError("Only this log's signals are kept, so its labels cannot change.")
     reactions = Findings.from_json(row.detail.data).reactions
     predictions = {reaction.step: Prediction(reaction.predicted, reaction.confidence) for reaction in reactions}
@@ -48,7 +48,7 @@ def correct_label(*, actor: User, mined_id: int, step: int, label: str | None) -
 
 
 def outdated(project_id: int, classifier_version: str) -> QuerySet[MinedTrace]:
-    rows = MinedTrace.objects.filter(project=project_id, trace__isnull=False)
+    rows = MinedTrace.objects.filter(project=project_id, trace__isnull=False, trace__emptied_at=None)
     return rows.exclude(definitions_version=DEFINITIONS_VERSION, classifier_version=classifier_version)
 
 

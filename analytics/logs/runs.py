@@ -24,7 +24,7 @@ def unmined(runs: QuerySet[Run]) -> QuerySet[Run]:
     is_current = Q(mined__trace=F("trace"), mined__run_outcome=F("outcome"), mined__difficulty=F("task__difficulty"))
     is_free = Q(trace__mined=None) | Q(trace__mined__run=F("pk"))
     ended = runs.filter(task__purpose=Task.Purpose.WORK, trace__isnull=False, outcome__in=ENDINGS)
-    return ended.filter(is_free, Q(mined=None) | ~is_current)
+    return ended.filter(is_free, Q(mined=None) | ~is_current, trace__emptied_at=None)
 
 
 def mine_runs(runs: QuerySet[Run]) -> None:

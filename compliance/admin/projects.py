@@ -112,7 +112,8 @@ class ProjectPageAdmin(ProjectAdmin):
         )
         policy = [("Gate policy", reverse("gate_policy", args=[row.pk]))] if row else []
         review = [("Access review", reverse("access_review", args=[row.pk]))] if row else []
-        return [*review, *policy, *webhooks, *super().links(user, row)]
+        retention = [("Retention", reverse("retention", args=[row.pk]))] if row else []
+        return [*review, *retention, *policy, *webhooks, *super().links(user, row)]
 
     def summary_context(self, user: User, row: Project) -> dict[str, Any]:
         members = row.grants.live().exclude(role=Role.EXPERT).select_related("user").order_by("role", "user__name")

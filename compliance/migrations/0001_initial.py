@@ -1,5 +1,4 @@
 import compliance.models
-import django.core.validators
 import django.db.models.deletion
 import django.db.models.functions.text
 import django.utils.timezone
@@ -232,7 +231,7 @@ class Migration(migrations.Migration):
             name='RetentionRule',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('days', models.PositiveSmallIntegerField(null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(7300)])),
+                ('days', models.PositiveSmallIntegerField(null=True)),
                 ('starts_at', models.DateTimeField()),
                 ('project', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='retention_rule', to='compliance.project')),
             ],

@@ -10,6 +10,7 @@ from django.db.models.fields.files import FieldFile
 from django.utils import timezone
 
 from compliance.models import Project, User
+from core.errors import RuleError
 from harness.curation.stages import Cause, Stage
 from harness.curation.task import Commands, Snapshot, TaskSpec
 from harness.sandbox import trees
@@ -19,6 +20,8 @@ from tasks.models import Arm, Task
 @contextmanager
 def on_disk(stored: FieldFile) -> Iterator[Path]:
     """A private copy, since storage may be remote and no sandbox sees the data folder."""
+    if not stored:
+        raise RuleError("Its code was removed, by a purge or by the project's retention rule.")
     with trees.scratch() as folder:
         path = folder / f"stored{''.join(Path(stored.name or '').suffixes)}"
         with stored.storage.open(stored.name or "") as source, path.open("wb") as target:

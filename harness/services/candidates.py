@@ -11,6 +11,7 @@ from django.utils.text import Truncator
 
 from compliance import audit
 from compliance.access import visible_projects
+from compliance.holds import require_kept
 from compliance.models import Role, User
 from core.errors import RuleError
 from core.outbox import enqueue
@@ -100,6 +101,7 @@ def _start(actor: User, candidate: Candidate, commands: dict[str, Any]) -> Candi
 def check_again(*, actor: User, candidate_id: int, on_parent: bool | None = None, **commands: Any) -> Candidate:
     """From the first stage. Only a snapshot's candidate has commands of its own; others use their repository's."""
     candidate = access_candidate(actor, candidate_id, lock=True)
+    require_kept(candidate)
     if candidate.status == Status.WAITING:
         raise RuleError("This candidate is already waiting to be checked.", code="conflict")
     if candidate.repository_id and commands:

@@ -16,6 +16,7 @@ from jurybox.demo import (
     open_work,
     own_rubric,
     readable_logs,
+    records,
     releasing,
     restricted,
     shadow,
@@ -50,6 +51,7 @@ def fill(password: str, seed: int = SEED) -> Demo:
         daily_use.add_logs(demo)
         readable_logs.add_logs(demo)
         benchmark.run_benchmark(demo)
+        records.keep_records(demo)
         workflows.queue_runs(demo)
         restricted.add_project(demo)
         run_due_jobs()

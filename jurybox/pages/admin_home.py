@@ -14,6 +14,7 @@ from core.waiting import Waiting
 from experts import queue as workforce
 from harness import funnel
 from jurybox import job_admin
+from jurybox.privacy import erasure
 from qa import queue as review_queue
 from tasks import attention
 from tasks.access import visible_rounds
@@ -26,6 +27,7 @@ SOURCES = [
     review_queue.waiting_counts,
     attention.waiting_counts,
     workforce.waiting_counts,
+    erasure.waiting_counts,
     funnel.waiting_counts,
     job_admin.waiting_counts,
 ]

@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from compliance import audit
+from compliance.holds import require_kept
 from compliance.models import User
 from core.errors import RuleError
 from core.events import publish
@@ -93,6 +94,7 @@ def make_gold(
     task = access_task(actor, task_id, lock=True)
     if not candidates().filter(pk=task.pk).exists():
         raise RuleError("This task is gold already." if hasattr(task, "gold") else "Only a settled task can be gold.")
+    require_kept(task)
     knowing = _took_part(task)
     if actor.pk in knowing:
         raise RuleError("You had a part in this task, so another manager must promote it.")
@@ -155,6 +157,7 @@ def keep_gold(*, actor: User, gold_id: int, reason: str) -> None:
     gold = _access_gold(actor, gold_id)
     if gold.status == Gold.Status.IN_USE:
         raise RuleError("This gold is in use already.")
+    require_kept(gold.source)
     _decide(gold, Gold.Status.IN_USE, "gold.kept", actor, clean_note("reason", reason, missing="Give a reason."))
 
 

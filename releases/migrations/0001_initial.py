@@ -26,7 +26,7 @@ class Migration(migrations.Migration):
                 ('note', models.TextField(blank=True)),
                 ('requested_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='signed')),
                 ('needs_second_signer', models.BooleanField()),
-                ('status', models.CharField(choices=[('waiting', 'Waiting for a second signature'), ('building', 'Building'), ('published', 'Published'), ('withdrawn', 'Withdrawn'), ('failed', 'Failed'), ('cancelled', 'Cancelled')], max_length=10)),
+                ('status', models.CharField(choices=[('waiting', 'Waiting for a second signature'), ('building', 'Building'), ('published', 'Published'), ('withdrawn', 'Withdrawn'), ('expired', 'Expired'), ('failed', 'Failed'), ('cancelled', 'Cancelled')], max_length=10)),
                 ('countersigned_at', models.DateTimeField(null=True)),
                 ('build_attempt', models.PositiveSmallIntegerField(default=0)),
                 ('task_count', models.PositiveIntegerField(verbose_name='tasks')),

@@ -13,6 +13,7 @@ from django.utils import timezone
 from analytics.results import withdraw_results
 from compliance import audit
 from compliance.access import access_project, project_members
+from compliance.holds import require_kept
 from compliance.models import Project, Role, Sensitivity, User
 from core import mail
 from core.errors import RuleError
@@ -50,6 +51,7 @@ def last_delivered(round: Round) -> Release | None:
 
 def require_ready(round: Round) -> None:
     """Everything but the gate, which is slower to check."""
+    require_kept(round)
     if round.releases.filter(status__in=Release.PENDING).exists():
         raise RuleError("A release of this round is already under way.", code="conflict")
     last = last_delivered(round)
@@ -133,7 +135,12 @@ def withdraw_release(*, actor: User, release_id: int, reason: str) -> None:
     release = lock_release(access_managed(actor, release_id).pk)
     if not release.is_published:
         raise RuleError("Only a published release can be withdrawn.")
-    end_release(release, Status.WITHDRAWN, actor=actor, reason=require_reason(reason))
+    withdraw(release, actor=actor, reason=require_reason(reason))
+
+
+def withdraw(release: Release, *, actor: User | None, reason: str) -> None:
+    """For a locked release that is published."""
+    end_release(release, Status.WITHDRAWN, actor=actor, reason=reason)
     if not release.round.releases.filter(status=Status.PUBLISHED, version__gt=release.version).exists():
         withdraw_results(release.round)
     publish("release.withdrawn", release_id=release.pk, round_id=release.round_id, project_id=release.project_id)
@@ -147,7 +154,7 @@ def lock_release(release_id: int) -> Release:
 
 def end_release(release: Release, status: Release.Status, *, actor: User | None, reason: str) -> None:
     _save(release, status=status, ended_by=actor, ended_at=timezone.now(), end_reason=reason)
-    if status != Status.WITHDRAWN:
+    if status not in Release.DELIVERED:
         release.tasks.all().delete()
     audit.record(f"release.{status}", actor=actor, target=release)
 

@@ -8,6 +8,7 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from compliance import audit
+from compliance.holds import require_kept
 from compliance.models import User
 from core.errors import RuleError
 from core.events import publish
@@ -136,6 +137,7 @@ def reopen_round(*, actor: User, round_id: int, reason: str) -> Round:
     round = access_round(actor, round_id, lock=True)
     if round.status not in (Status.CLOSED, Status.RELEASED):
         raise RuleError("Only a closed or released round can be reopened.")
+    require_kept(round)
     changes = {"status": Status.OPEN, "closed_at": None, "reopen_reason": require_reason(reason)}
     save_valid(round, changes, **changes)
     prepare_routing(round)

@@ -15,6 +15,7 @@ from django.db.models.fields.files import FieldFile
 from django.http import Http404
 
 from compliance import audit
+from compliance.holds import holds_in_force
 from compliance.models import User
 from core.errors import RuleError
 from core.validation import refuse_field
@@ -74,10 +75,15 @@ def attach_snapshot(*, actor: User, task_id: int, snapshot: IO[bytes]) -> None:
     task = authored_tasks(actor).filter(pk=task_id).first() or access_task(actor, task_id)
     if task.round.status not in (Round.Status.DRAFT, Round.Status.OPEN) or task.station in Task.ENDED:
         raise RuleError("This task's round is closed, or the task has ended.")
+    replaced = task.snapshot.name
     task.snapshot.save(f"snapshots/{uuid4().hex}.zip", File(snapshot), save=False)
     with transaction.atomic():
         task.save(update_fields=["snapshot"])
         audit.record("task.snapshot_attached", actor=actor, target=task)
+    # Left behind, it would be out of the reach of retention and purges. Copies of the task may still use it.
+    is_held = replaced and holds_in_force().filter(project=task.project_id).exists()
+    if replaced and not is_held and not Task.objects.filter(project=task.project_id, snapshot=replaced).exists():
+        task.snapshot.storage.delete(replaced)
 
 
 def _hand_out(actor: User, task: Task) -> FieldFile:

@@ -1,8 +1,8 @@
 import pytest
 from django.db import IntegrityError, connection, transaction
 
-from compliance import audit, projects
-from compliance.models import AuditEvent, AuditHead
+from compliance import audit, holds, projects
+from compliance.models import AuditEvent, AuditHead, Nda, Tombstone
 from core import frozen
 from core.errors import RuleError
 
@@ -83,3 +83,22 @@ def test_a_head_that_was_moved_back_hides_no_event(sealed):
     AuditHead.objects.update(sequence=2, digest=sealed.get(sequence=2).digest)
 
     assert "should end at" in audit.verify_chain().problem
+
+
+def test_blanking_opens_only_the_declared_fields_and_only_for_its_transaction(sealed, manager, project):
+    def is_refused(change):
+        try:
+            with transaction.atomic():
+                change()
+        except IntegrityError:
+            return True
+        return False
+
+    nda = Nda.objects.filter(project=project)
+    with holds.blanking(Tombstone.Cause.PURGE, under=project, project_id=project.pk, actor=manager):
+        assert not is_refused(lambda: nda.update(text="Blank"))
+        assert is_refused(lambda: nda.update(version=9))
+        assert is_refused(nda.delete)
+        assert is_refused(lambda: sealed.update(details={}))
+
+    assert is_refused(lambda: nda.update(text="Other"))

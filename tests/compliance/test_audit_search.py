@@ -39,7 +39,7 @@ def test_an_auditor_searches_by_person_project_action_target_and_date(manager, p
     assert found(browser, target=f"traces.trace:{trace.pk}", project=project.pk, first=today, last=today) == both
     assert found(browser, kind="unblinding") == found(browser, kind="reads", person=manager.email) == both[1:]
     assert found(browser, first=today + timedelta(days=1)) == found(browser, last=today - timedelta(days=1)) == []
-    assert f"user: {auditor.name}; role: auditor" in browser.get(LOG, {"q": "grant"}).text
+    assert f"role: auditor; user: {auditor.name}" in browser.get(LOG, {"q": "grant"}).text
 
 
 @pytest.mark.parametrize("search", [{"first": "soon"}, {"last": "9999-12-31"}, {"project": 10**6}])

@@ -50,8 +50,8 @@ def store_traces(project: Project, traces: Iterable[Trace]) -> list[models.Trace
 def prepare(project: Project, trace: Trace, *, upload: models.Upload | None = None, position: int = 1) -> Rows:
     """The slow part of storing, which needs no transaction."""
     redacted = redact_trace(trace)
-    stored = models.Trace(project=project, upload=upload, position=position, removals=_tally(redacted.removals))
-    rows = _rows(stored, redacted.trace)
+    stored = models.Trace(project=project, upload=upload, position=position, removals=tally(redacted.removals))
+    rows = rows_of(stored, redacted.trace)
     digest = hashlib.sha256()
     for bundle in rows.bundles:
         digest.update(zlib.decompress(bundle.data))
@@ -71,8 +71,8 @@ def remove_marked(stored: models.Trace, text: str) -> "MarkedTrace":
     redacted = redact_trace(load_trace(stored), also=[text])
     marked = [removal for removal in redacted.removals if removal.kind is RemovalKind.MARKED]
     earlier = [entry | {"hint": ""} if text.strip() in entry["hint"] else entry for entry in stored.removals]
-    changed = models.Trace(pk=stored.pk, removals=_tally(marked) + earlier)
-    return MarkedTrace(stored.removals, _rows(changed, redacted.trace), len({removal.step for removal in marked}))
+    changed = models.Trace(pk=stored.pk, removals=tally(marked) + earlier)
+    return MarkedTrace(stored.removals, rows_of(changed, redacted.trace), len({removal.step for removal in marked}))
 
 
 @dataclass(frozen=True)
@@ -87,10 +87,15 @@ class MarkedTrace:
         trace = self.rows.trace
         if models.Trace.objects.select_for_update().get(pk=trace.pk).removals != self.removals_before:
             raise RuleError("Something else was removed from this trace just now. Mark the text again.")
-        trace.save(update_fields=["header", "model_names", "characters", "removals"], force_update=True)
-        models.Step.objects.filter(trace=trace.pk).delete()
-        models.StepBundle.objects.filter(trace=trace.pk).delete()
-        _insert_steps([self.rows])
+        replace_steps(self.rows, "characters", "removals")
+
+
+def replace_steps(rows: Rows, *also: str) -> None:
+    """For a locked trace. `also` names further fields of it to save."""
+    rows.trace.save(update_fields=["header", "model_names", *also], force_update=True)
+    models.Step.objects.filter(trace=rows.trace.pk).delete()
+    models.StepBundle.objects.filter(trace=rows.trace.pk).delete()
+    _insert_steps([rows])
 
 
 def is_failure(step: Step) -> bool:
@@ -102,7 +107,7 @@ def _insert_steps(prepared: Sequence[Rows]) -> None:
     models.StepBundle.objects.bulk_create([bundle for rows in prepared for bundle in rows.bundles], batch_size=100)
 
 
-def _rows(stored: models.Trace, trace: Trace) -> Rows:
+def rows_of(stored: models.Trace, trace: Trace) -> Rows:
     times = [step.time for step in trace.steps if step.time]
     stored.header = storable(header_of(trace))
     stored.format = trace.format
@@ -153,7 +158,7 @@ def _label(step: Step) -> str:
     return storable_text(" ".join(text.lstrip()[: 4 * LABEL_CHARACTERS].split())[:LABEL_CHARACTERS])
 
 
-def _tally(removals: Iterable[Removal]) -> list[dict[str, Any]]:
+def tally(removals: Iterable[Removal]) -> list[dict[str, Any]]:
     """Past `MOST_REMOVALS` different hints, the rest of each kind share one entry."""
     steps: dict[tuple[str, str], list[int | None]] = {}
     for removal in removals:

@@ -74,6 +74,7 @@ def _declaration(stage: definition.Stage) -> dict[str, Any]:
 def check_again(*, actor: User, workflow_id: int) -> Workflow:
     """For a workflow that failed for want of something on the worker, such as a compiler."""
     workflow = access_workflow(actor, workflow_id, Role.MANAGER)
+    _require_files(workflow)
     unusable = Workflow.objects.filter(pk=workflow.pk, status=Workflow.Status.UNUSABLE)
     if not unusable.update(status=Workflow.Status.CHECKING, validation=None):
         raise RuleError("Only an unusable workflow is checked again.", code="conflict")
@@ -89,6 +90,7 @@ def start_runs(
 ) -> list[WorkflowRun]:
     """`attempts` runs of each arm in each mode."""
     workflow = access_workflow(actor, workflow_id, Role.MANAGER)
+    _require_files(workflow)
     if workflow.status == Workflow.Status.UNUSABLE:
         raise RuleError("The workflow failed its check. Correct it, and add it again.")
     arms = list(workflow.project.arms.filter(pk__in=arm_ids).select_related("agent").order_by("pk"))
@@ -128,3 +130,8 @@ def share_workflow(*, actor: User, workflow_id: int, is_shared: bool) -> Workflo
     workflow.save(update_fields=["is_shared"])
     audit.record("workflow.shared" if is_shared else "workflow.unshared", actor=actor, target=workflow)
     return workflow
+
+
+def _require_files(workflow: Workflow) -> None:
+    if not workflow.file:
+        raise RuleError("Its files were removed, by a purge or by the project's retention rule. Add it again.")

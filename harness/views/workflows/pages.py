@@ -149,7 +149,7 @@ def stage_trace_part(request: HttpRequest, run_id: int, number: int) -> HttpResp
 def stage_workspace(request: HttpRequest, run_id: int, number: int) -> FileResponse:
     """It is not redacted, and may hold the references of earlier stages, so only managers get it."""
     user = acting_user(request)
-    stage = get_object_or_404(access_run(user, run_id, Role.MANAGER).stages, number=number)
+    stage = get_object_or_404(access_run(user, run_id, Role.MANAGER).stages.exclude(workspace=""), number=number)
     audit.record("workflow.workspace_downloaded", actor=user, target=stage.run, stage=number)
     name = f"run-{run_id}-{stage.result['name']}.tar.gz"
     return FileResponse(stage.workspace.open("rb"), as_attachment=True, filename=name)

@@ -1,4 +1,7 @@
-from tests.routes.entries import EVERYONE, EXPERTS, MANAGERS, SIGNED_IN, STAFF, Route
+from compliance import holds
+from compliance.models import Erasure
+from jurybox.privacy import erasure, purging
+from tests.routes.entries import EVERYONE, EXPERTS, MANAGERS, MARKER, SIGNED_IN, STAFF, Route, Row
 
 ROUTES = {
     "home": Route(SIGNED_IN),
@@ -10,6 +13,12 @@ ROUTES = {
     "access_review_csv": Route({"manager", "auditor"}, lambda w: [w.project.pk]),
     "offboard": Route(MANAGERS, lambda w: [w.users["expert"].pk]),
     "api_holds": Route(SIGNED_IN),
+    "retention": Route({"manager", "auditor"}, lambda w: [w.project.pk]),
+    "lift_hold": Route({"manager"}, lambda w: [w.hold.pk], "post"),
+    "purge": Route({"manager", "auditor"}, lambda w: [w.purge.pk]),
+    "own_data": Route(EXPERTS),
+    "download_own_data": Route(EXPERTS),
+    "download_expert_data": Route(MANAGERS, lambda w: [w.expert.pk]),
     "api_schema": Route(EVERYONE),
     "api_docs": Route(EVERYONE),
     "admin:index": Route(STAFF),
@@ -18,3 +27,12 @@ ROUTES = {
     "admin:jsi18n": Route(STAFF),
     "admin:app_list": Route(STAFF, lambda w: ["compliance"]),
 }
+ROWS = {Erasure: Row(lambda w: w.colleague.user.erasure, sees=MANAGERS, lists=MANAGERS, changes=MANAGERS)}
+
+
+def build(world):
+    manager, project_id = world.users["manager"], world.project.pk
+    world.hold = holds.place_hold(actor=manager, project_id=project_id, reason=MARKER)
+    holds.lift_hold(actor=manager, hold_id=world.hold.pk)
+    world.purge = purging.start_search(actor=manager, project_id=project_id, secret="found nowhere")
+    erasure.ask_for_erasure(actor=world.colleague.user)
