@@ -1,11 +1,14 @@
 """Brings a database up to date."""
 
+from collections.abc import Iterable
+
 from django.apps import apps
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Model
 
 
 def migrate() -> None:
@@ -25,18 +28,18 @@ def migrate() -> None:
 
 def _migrate() -> None:
     if not connection.introspection.table_names():
-        _create_tables()
+        create_tables(apps.get_models(), MigrationLoader(None).disk_migrations)
     call_command("migrate", verbosity=0, skip_checks=True)
 
 
-def _create_tables() -> None:
-    """Straight from the models, in a tenth of the time of replaying the migrations.
+def create_tables(models: Iterable[type[Model]], migrations: Iterable[tuple[str, str]]) -> None:
+    """Straight from the models, in a tenth of the time of replaying the migrations that lead to them.
 
     So whatever a new installation needs beyond its tables belongs in a `post_migrate` hook, not in a migration.
     """
     applied = MigrationRecorder.Migration
     with connection.schema_editor() as editor:
-        for model in [applied, *apps.get_models()]:
+        for model in [applied, *models]:
             if model._meta.can_migrate(connection):
                 editor.create_model(model)
-        applied.objects.bulk_create(applied(app=app, name=name) for app, name in MigrationLoader(None).disk_migrations)
+        applied.objects.bulk_create(applied(app=app, name=name) for app, name in migrations)

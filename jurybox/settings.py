@@ -36,10 +36,9 @@ DEBUG = env.bool("DEBUG", default=False)
 _GIVEN_KEY = env.str("SECRET_KEY", default="")
 if not _GIVEN_KEY and not EMBEDDED:
     raise ImproperlyConfigured("Production mode needs JURYBOX_SECRET_KEY, the same for every process.")
-SECRET_KEY, *SECRET_KEY_FALLBACKS = [
-    *([_GIVEN_KEY] if _GIVEN_KEY else stored_secrets(DATA_DIR)),
-    *env.list("OLD_SECRET_KEYS", default=[]),
-]
+_KEYS: list[str] = [_GIVEN_KEY] if _GIVEN_KEY else stored_secrets(DATA_DIR)
+SECRET_KEY: str = _KEYS[0]
+SECRET_KEY_FALLBACKS: list[str] = [*_KEYS[1:], *env.list("OLD_SECRET_KEYS", default=[])]
 
 BASE_URL = env.str("BASE_URL", default="http://127.0.0.1:8000").rstrip("/")
 ALLOWED_HOSTS = [urlsplit(BASE_URL).hostname, "localhost", "127.0.0.1", "[::1]"]

@@ -4,6 +4,8 @@ tables/TABLE.jsonl   one JSON list for each row, in the order of the manifest's 
 files/NAME           each stored file that a row names
 keys.json            {"secret_key", "old_secret_keys"}
 manifest.json        written last: the migrations that the rows fit, and the SHA-256 of every other member
+
+A restore finds those migrations by name, so a released migration is never renamed, edited or squashed.
 """
 
 import hashlib
@@ -127,10 +129,11 @@ def _checked(archive: zipfile.ZipFile) -> Backup:
         raise ValueError
     if facts.pop("version") > VERSION:
         raise RuleError("This backup was made by a newer Jurybox. Restore it with that version, or a later one.")
-    manifest = Manifest(**facts | {"tables": {name: Table(**table) for name, table in dict(facts["tables"]).items()}})
+    facts["tables"] = {name: Table(**table) for name, table in dict(facts["tables"]).items()}
+    manifest = Manifest(**facts)
     for name in (KEYS, *map(table_member, manifest.tables), *map(file_member, manifest.files)):
         with archive.open(name) as member:
-            if hashlib.file_digest(member, "sha256").hexdigest() != manifest.sha256[name]:  # type: ignore[arg-type]
+            if hashlib.file_digest(member, "sha256").hexdigest() != manifest.sha256[name]:  # type: ignore[call-overload]
                 raise ValueError
     keys = json.loads(archive.read(KEYS))
     return Backup(archive, manifest, [keys["secret_key"], *keys["old_secret_keys"]])

@@ -8,11 +8,11 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management import call_command
-from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
-from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
+from core import schema
 from core.errors import RuleError
 from jurybox.backup import rows
 from jurybox.backup.archive import KEYS, Backup, file_member, table_member
@@ -68,8 +68,6 @@ def _is_stored(backup: Backup, name: str) -> bool:
 
 def _load_rows(backup: Backup) -> None:
     tables = _create_tables(backup)
-    # A migration may have added rows of its own.
-    connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(tables)))
     for name, table in backup.manifest.tables.items():
         with backup.open(table_member(name)) as member:
             try:
@@ -87,23 +85,17 @@ def _load_rows(backup: Backup) -> None:
 
 def _create_tables(backup: Backup) -> dict[str, type[Model]]:
     """As they stood when the backup was made."""
-
-    def settle(step: str, *_: object) -> None:
-        # Each migration expects a transaction of its own. This does to PostgreSQL's deferred checks what a commit does.
-        if step == "apply_success" and connection.vendor == "postgresql":
-            connection.check_constraints()
-
-    executor, manifest = MigrationExecutor(connection, settle), backup.manifest
+    loader, manifest = MigrationLoader(None), backup.manifest
     wanted = {(app, name) for app, name in manifest.migrations}
     other_version = RuleError(f"This backup needs Jurybox {manifest.jurybox} or later. Its tables differ from ours.")
-    if not wanted <= set(executor.loader.graph.nodes):
+    if not wanted <= set(loader.graph.nodes):
         raise other_version
-    everything = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)
-    plan = [step for step in everything if (step[0].app_label, step[0].name) in wanted]
-    tables = rows.tables_of(executor.migrate(None, plan=plan))
+    state = loader.project_state(sorted(wanted))
+    tables = rows.tables_of(state)
     ours = {name: set(rows.fields_of(model)) for name, model in tables.items()}
     if ours != {name: set(table.columns) for name, table in manifest.tables.items()}:
         raise other_version
+    schema.create_tables(state.apps.get_models(), wanted)
     return tables
 
 

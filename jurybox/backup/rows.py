@@ -91,7 +91,8 @@ def load(model: type[Model], columns: list[str], lines: Iterable[bytes]) -> None
                 for row in rows:
                     copy.write_row(row)
         else:
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", rows)
+            insert = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})"
+            cursor.executemany(insert, rows)  # type: ignore[arg-type]
 
 
 def _reader(field: Field) -> Callable[[Any], Any]:
