@@ -13,3 +13,10 @@ def start_throwaway(folder: Path, database_url: str = "") -> None:
     if database_url:
         os.environ["JURYBOX_DATABASE_URL"] = database_url
     start_django(folder)
+
+
+def join_stack(environment: dict[str, str]) -> None:
+    """Become one more process of a throw-away production stack."""
+    os.environ.clear()
+    os.environ.update(environment)
+    start_django(None)

@@ -13,6 +13,8 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
+from core import prepared
+
 
 def validate_time_zone(name: str) -> None:
     try:
@@ -161,7 +163,7 @@ class ProjectGroupPermission(GroupObjectPermissionBase):
 
 class GrantQuerySet(models.QuerySet["Grant"]):
     def live(self) -> "GrantQuerySet":
-        return self.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), revoked_at=None)
+        return self.filter(Q(expires_at=None) | Q(expires_at__gt=prepared.now()), revoked_at=None)
 
 
 class Grant(models.Model):

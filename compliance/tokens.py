@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from compliance import audit
 from compliance.models import Scope, Token, User
+from core.prepared import now, prepared
 from core.validation import refuse_field, save_valid
 
 MAX_DAYS = 366
@@ -22,7 +23,7 @@ def _digest(secret: str) -> str:
 
 
 def live_tokens() -> QuerySet[Token]:
-    return Token.objects.filter(revoked_at=None, expires_at__gt=timezone.now(), user__is_active=True)
+    return Token.objects.filter(revoked_at=None, expires_at__gt=now(), user__is_active=True)
 
 
 @transaction.atomic
@@ -46,8 +47,13 @@ def revoke_token(*, actor: User, token_id: int) -> None:
     audit.record("token.revoked", actor=actor, target=token)
 
 
+@prepared
+def _live_token(digest: str) -> QuerySet[Token]:
+    return live_tokens().select_related("user").filter(digest=digest)
+
+
 def find_token(secret: str) -> Token | None:
-    token = live_tokens().select_related("user").filter(digest=_digest(secret)).first()
+    token = _live_token.first(_digest(secret))
     today = timezone.now().date()
     if token and token.last_used_on != today:
         Token.objects.filter(pk=token.pk).update(last_used_on=today)

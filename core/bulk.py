@@ -15,6 +15,10 @@ class Among(Lookup):
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         column, parameters = self.process_lhs(compiler, connection)
+        if hasattr(self.rhs, "as_sql"):  # a prepared query's list
+            numbers, more = compiler.compile(self.rhs)
+            test = "= ANY({})" if connection.vendor == "postgresql" else "IN (SELECT value FROM json_each({}))"
+            return f"{column} {test.format(numbers)}", [*parameters, *more]
         return f"{column} IN ({','.join(map(str, map(int, self.rhs))) or 'NULL'})", parameters
 
 

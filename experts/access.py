@@ -6,12 +6,18 @@ from django.shortcuts import get_object_or_404
 from compliance.access import current_nda_signatures, effective_grants, require_manager
 from compliance.models import Grant, Project, Role, User
 from core.errors import RuleError
+from core.prepared import prepared
 from experts.models import Expert
 
 
+@prepared
+def _expert_of(user: User, lock: bool) -> QuerySet[Expert]:
+    experts = Expert.objects.filter(user=user)
+    return experts.select_for_update(no_key=True) if lock else experts
+
+
 def own_expert(user: User, *, lock: bool = False) -> Expert:
-    experts = Expert.objects.select_for_update(no_key=True) if lock else Expert.objects.all()
-    expert = get_object_or_404(experts, user=user)
+    expert = _expert_of.get_or_404(user, lock)
     expert.user = user
     return expert
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Max, Q, Sum
+from django.db.models import Max, Q, QuerySet, Sum
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
@@ -17,6 +17,7 @@ from compliance.access import require_manager, visible_projects
 from compliance.models import Role, User
 from core import mail
 from core.errors import RuleError
+from core.prepared import prepared
 from core.validation import require_reason, save_valid
 from experts.models import Earning, Expert, Rate
 
@@ -43,10 +44,15 @@ def set_rates(*, actor: User, rates: Rates) -> int:
     return len(changed)
 
 
+@prepared
+def _rate_at(work: str, difficulty: int, moment: datetime) -> QuerySet[Rate, Decimal]:
+    rates = Rate.objects.filter(work=work, difficulty=difficulty, set_at__lte=moment)
+    return rates.order_by("-pk").values_list("amount", flat=True)[:1]
+
+
 def accrue(*, expert_id: int, project_id: int, work: str, difficulty: int, key: str, claimed_at: datetime) -> None:
     """Pay the rate that held at the claim, in two queries. A key that was used before adds nothing."""
-    rates = Rate.objects.filter(work=work, difficulty=difficulty, set_at__lte=claimed_at)
-    amount = rates.order_by("-pk").values_list("amount", flat=True).first()
+    amount = _rate_at.first(work, difficulty, claimed_at)
     line = Earning(
         expert_id=expert_id,
         project_id=project_id,

@@ -5,7 +5,7 @@ from core.events import subscribe
 from qa import exclusion, flags, peers, queue, queue_sources, rules, spot_checks
 from qa.gold.results import record_result
 from qa.gold.serving import gold_for, stock_round
-from scoring.models import Judgment
+from scoring.access import submitted_judgment
 from tasks.models import Round, Task
 from tasks.services.claims import gold_providers
 
@@ -16,8 +16,7 @@ for source in queue_sources.SOURCES:
 
 @subscribe("judgment.submitted")
 def check_judgment(judgment_id: int) -> None:
-    heavy = [f"task__{name}" for name in Task.HEAVY_FIELDS]
-    judgment = Judgment.objects.select_related("task", "assignment").defer(*heavy).get(pk=judgment_id)
+    judgment = submitted_judgment(judgment_id)
     if judgment.task.purpose not in (Task.Purpose.WORK, Task.Purpose.GOLD) or not judgment.counts:
         return
     if judgment.revision == 1:

@@ -3,10 +3,12 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from compliance import audit
 from compliance.access import access_project
 from compliance.models import Role, User
+from core.prepared import prepared
 from core.validation import save_valid
 from qa.models import GatePolicy
 
@@ -30,8 +32,13 @@ PILOT: dict[str, Any] = STANDARD | {
 PRESETS = {"standard": STANDARD, "pilot": PILOT}
 
 
+@prepared
+def _stored_policy(project_id: int) -> QuerySet[GatePolicy]:
+    return GatePolicy.objects.filter(project=project_id)
+
+
 def policy_of(project_id: int) -> GatePolicy:
-    return GatePolicy.objects.filter(project=project_id).first() or GatePolicy(project_id=project_id)
+    return _stored_policy.first(project_id) or GatePolicy(project_id=project_id)
 
 
 def limits_of(policy: GatePolicy) -> dict[str, Any]:

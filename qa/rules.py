@@ -13,6 +13,7 @@ from compliance.access import access_project
 from compliance.models import Role, User
 from core.errors import RuleError
 from core.events import publish
+from core.prepared import prepared
 from core.validation import refuse_field, save_valid
 from experts.models import Expert
 from qa import consequences
@@ -81,9 +82,14 @@ def queue_review(project_id: int, expert_ids: Iterable[int]) -> None:
         publish("measures.changed", project_id=project_id, expert_id=expert_id)
 
 
+@prepared
+def _confirmed_flag(project_id: int, expert_id: int) -> QuerySet[Flag]:
+    return Flag.objects.filter(expert=expert_id, project=project_id, status=Flag.Status.CONFIRMED).order_by()[:1]
+
+
 def review_if_flagged(project_id: int, expert_id: int) -> None:
     """Ordinary work moves one measure: it thins out confirmed flags, and adds to their sample."""
-    if Flag.objects.filter(expert=expert_id, project=project_id, status=Flag.Status.CONFIRMED).exists():
+    if _confirmed_flag.first(project_id, expert_id):
         queue_review(project_id, [expert_id])
 
 

@@ -4,9 +4,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import permutations
+from typing import Any
 
+from django.db.models import QuerySet
+
+from core.prepared import prepared
 from qa.models import Flag
-from scoring.models import Judgment, RunAnswer, Score
+from scoring.models import Judgment, Preference, RunAnswer, Score
 from tasks.models import SeatRole
 
 # Reviewers skim, and never open most tool output. So the floor is about 50 times reading speed, and it stops rising.
@@ -22,11 +26,38 @@ CONTRADICTING_GAP = 1  # in mean score
 Scores = dict[tuple[int, int], int]  # by run and dimension
 
 
+@prepared
+def _trace_lengths(judgment: Judgment) -> QuerySet[RunAnswer, int | None]:
+    return RunAnswer.objects.filter(judgment=judgment).values_list("run__trace__characters", flat=True)
+
+
+@prepared
+def _recent(expert_id: int, project_id: int, last_id: int) -> QuerySet[Judgment, int]:
+    own = Judgment.objects.filter(expert=expert_id, task__project=project_id, revision=1, pk__lte=last_id)
+    return own.order_by("-pk").values_list("pk", flat=True)[:RECENT]
+
+
+@prepared
+def _run_reasons(judgment_ids: list[int]) -> QuerySet[RunAnswer, Any]:
+    return RunAnswer.objects.filter(judgment__among=judgment_ids).values_list("judgment", "reason")
+
+
+@prepared
+def _run_scores(judgment_ids: list[int]) -> QuerySet[Score, Any]:
+    scores = Score.objects.filter(judgment__among=judgment_ids, turn=None)
+    return scores.values_list("judgment", "run", "dimension", "value", "reason")
+
+
+@prepared
+def _overall_ranks(judgment: Judgment) -> QuerySet[Preference, Any]:
+    return Preference.objects.filter(judgment=judgment, dimension=None).values_list("ranks", flat=True)
+
+
 def too_fast(judgment: Judgment) -> str | None:
     # An owner lived through the session, and need not read it again.
     if judgment.active_seconds is None or judgment.role == SeatRole.OWNER:
         return None
-    lengths = [size or 0 for size in judgment.run_answers.values_list("run__trace__characters", flat=True)]
+    lengths = [size or 0 for size in _trace_lengths(judgment)]
     floor = min(SECONDS_FOR_EACH_RUN * len(lengths) + sum(lengths) // CHARACTERS_A_SECOND, HIGHEST_FLOOR)
     if judgment.active_seconds >= floor:
         return None
@@ -71,12 +102,10 @@ def contradiction(scores: Scores, ranks: dict[str, int]) -> str | None:
 
 def screen(judgment: Judgment) -> dict[Flag.Kind, str]:
     """The evidence for each flag that a first revision deserves. It reads a fixed number of earlier judgments."""
-    own = Judgment.objects.filter(expert=judgment.expert_id, task__project=judgment.task.project_id, revision=1)
-    recent = list(own.filter(pk__lte=judgment.pk).order_by("-pk").values_list("pk", flat=True)[:RECENT])
+    recent = list(_recent(judgment.expert_id, judgment.task.project_id, judgment.pk))
     scores: dict[int, Scores] = defaultdict(dict)
-    written = list(RunAnswer.objects.filter(judgment__in=recent).values_list("judgment", "reason"))
-    rows = Score.objects.filter(judgment__in=recent, turn=None)
-    for pk, run, dimension, value, reason in rows.values_list("judgment", "run", "dimension", "value", "reason"):
+    written = list(_run_reasons(recent))
+    for pk, run, dimension, value, reason in _run_scores(recent):
         written.append((pk, reason))
         if value is not None:
             scores[pk][run, dimension] = value
@@ -84,7 +113,7 @@ def screen(judgment: Judgment) -> dict[Flag.Kind, str]:
     for pk, reason in written:
         if reason.strip():
             reasons[pk].add(reason)
-    ranks = judgment.preferences.filter(dimension=None).values_list("ranks", flat=True).first()
+    ranks = _overall_ranks.first(judgment)
 
     habits = {
         Flag.Kind.SAME_SCORE: same_score([scores[pk] for pk in recent]),

@@ -3,6 +3,7 @@
 import random
 from collections import defaultdict
 from itertools import zip_longest
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -13,6 +14,7 @@ from compliance import audit
 from compliance.models import User
 from core import mail
 from core.errors import RuleError
+from core.prepared import prepared
 from core.validation import refuse_field
 from qa import consequences
 from qa.access import lock_managed, refuse_own_work
@@ -45,6 +47,7 @@ def waiting_checks() -> QuerySet[SpotCheck]:
     return waiting.exclude(judgment__task__station=Task.Station.WITHDRAWN)
 
 
+@transaction.atomic
 def _open(judgment_id: int, project_id: int, *, actor: User | None, is_drawn: bool) -> SpotCheck:
     values = {"project_id": project_id, "is_drawn": is_drawn}
     check, is_new = SpotCheck.objects.get_or_create(judgment_id=judgment_id, defaults=values)
@@ -86,7 +89,11 @@ def draw_spot_checks(*, actor: User, round_id: int, count: int, expert_id: int |
     return [_open(pk, round.project_id, actor=actor, is_drawn=True) for pk in drawn]
 
 
-@transaction.atomic
+@prepared
+def _drawn_percent(project_id: int) -> QuerySet[CheckRates, Any]:
+    return CheckRates.objects.filter(project=project_id).values_list("spot_check_percent", flat=True)
+
+
 def follow_submit(judgment: Judgment) -> None:
     """A revision that a spot check asked for goes back to the queue, and any other judgment at the project's rate."""
     project_id = judgment.task.project_id
@@ -96,7 +103,7 @@ def follow_submit(judgment: Judgment) -> None:
         return
     # Seeded, so that an event which is delivered twice is drawn once.
     roll = random.Random(judgment.assignment_id.int).random() * 100
-    if judgment.counts and CheckRates.objects.filter(project=project_id, spot_check_percent__gt=roll).exists():
+    if judgment.counts and (_drawn_percent.first(project_id) or 0) > roll:
         _open(judgment.pk, project_id, actor=None, is_drawn=True)
 
 

@@ -4,6 +4,9 @@ import hashlib
 from dataclasses import dataclass
 from string import ascii_uppercase
 
+from django.db.models import QuerySet
+
+from core.prepared import prepared
 from scoring.models import Dimension, RoundRubric
 from scoring.rubrics import rubric_of
 from tasks.access import shown_runs
@@ -59,9 +62,13 @@ class Form:
         return hashlib.sha256(f"{self.assignment.pk}{self.sides[side].trace_id}".encode()).hexdigest()[:12]
 
 
+@prepared
+def _asked(version_id: int, is_owner: bool) -> QuerySet[Dimension]:
+    dimensions = Dimension.objects.filter(version=version_id)
+    return dimensions if is_owner else dimensions.filter(owner_only=False)
+
+
 def form_of(assignment: Assignment) -> Form:
     pin = rubric_of(assignment.task.round)
-    dimensions = Dimension.objects.filter(version=pin.version_id)
-    if assignment.role != SeatRole.OWNER:
-        dimensions = dimensions.filter(owner_only=False)
-    return Form(assignment, pin, list(dimensions), dict(zip(ascii_uppercase, shown_runs(assignment), strict=False)))
+    dimensions = list(_asked(pin.version_id, assignment.role == SeatRole.OWNER))
+    return Form(assignment, pin, dimensions, dict(zip(ascii_uppercase, shown_runs(assignment), strict=False)))

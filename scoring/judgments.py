@@ -1,15 +1,17 @@
 """Submitting a judgment, and sending one back."""
 
+from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F, QuerySet
-from django.utils import timezone
 
 from compliance import audit
 from compliance.models import User
 from core.errors import RuleError
 from core.events import publish
+from core.prepared import now, prepared_update
 from core.validation import refuse_field, require_reason
 from scoring.access import access_judgment, open_reworks
 from scoring.answers import Answers, clean_answers
@@ -38,9 +40,12 @@ def is_open(assignment: Assignment) -> bool:
     return assignment.status in Assignment.UNSUBMITTED or rework_of(latest_judgment(assignment)) is not None
 
 
-def empty_draft(drafts: QuerySet[Draft]) -> None:
+@prepared_update
+def empty_draft(assignment_id: UUID, saved_by: datetime | None = None) -> tuple[QuerySet[Draft], dict[str, Any]]:
     """The row stays and its revision rises, so that a tab left open from before cannot save over a later draft."""
-    drafts.update(answers={}, active_seconds=0, revision=F("revision") + 1, saved_at=timezone.now())
+    drafts = Draft.objects.filter(assignment=assignment_id)
+    emptied = {"answers": {}, "active_seconds": 0, "revision": F("revision") + 1, "saved_at": now()}
+    return drafts if saved_by is None else drafts.filter(saved_at__lte=saved_by), emptied
 
 
 def require_active_seconds(seconds: object) -> None:
@@ -104,7 +109,7 @@ def request_rework(*, actor: User, judgment_id: int, comment: str) -> Rework:
         raise refuse_field("comment", "Say what the expert should look at again.")
     rework = Rework.objects.create(judgment=judgment, comment=storable(require_reason(comment)), requested_by=actor)
     Draft.objects.get_or_create(assignment=assignment)
-    empty_draft(Draft.objects.filter(assignment=assignment))
+    empty_draft(assignment.pk)
     audit.record("judgment.rework_requested", actor=actor, target=judgment, project_id=judgment.task.project_id)
     publish("judgment.rework_requested", judgment_id=judgment.pk)
     return rework

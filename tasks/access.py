@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404
 from compliance.access import visible_projects
 from compliance.models import Role, Sensitivity, User
 from core.middleware import HeldBack
+from core.prepared import prepared
 from experts.access import workable_projects
 from tasks.models import Arm, Assignment, PoolMember, Round, Run, SeatRole, Study, Task
 
@@ -83,18 +84,35 @@ def access_assignment(user: User, assignment_id: UUID, *related: str, lock: bool
     return assignment
 
 
+@prepared
+def _seat(user: User, assignment_id: UUID, related: tuple[str, ...], lock: bool) -> QuerySet[Assignment]:
+    found = seated_assignments(user).filter(pk=assignment_id).select_related("task__round__study", "expert", *related)
+    return found.select_for_update(of=["self"], no_key=True) if lock else found
+
+
 def access_seat(user: User, assignment_id: UUID, *related: str, lock: bool = False) -> Assignment:
     """For handing work in, which shows nothing of the task. To show any of it, use `access_assignment`."""
-    assignments = seated_assignments(user).select_related("task__round__study", "expert", *related)
-    if lock:
-        assignments = assignments.select_for_update(of=["self"], no_key=True)
-    return get_object_or_404(assignments, pk=assignment_id)
+    return _seat.get_or_404(user, UUID(str(assignment_id)), related, lock)
 
 
 def access_run(user: User, assignment_id: UUID, position: int) -> Run:
     """An owner's current attempt at that place in their order."""
-    runs = access_assignment(user, assignment_id).runs.select_related("arm", "trace").defer("diff", "test_output")
+    runs = _with_arm_and_trace(access_assignment(user, assignment_id).runs.all())
     return get_object_or_404(runs, position=position, is_retried=False)
+
+
+def _with_arm_and_trace(runs: QuerySet[Run]) -> QuerySet[Run]:
+    return runs.select_related("arm", "trace").defer("diff", "test_output")
+
+
+@prepared
+def _own_runs(assignment: Assignment) -> QuerySet[Run]:
+    return _with_arm_and_trace(Run.objects.filter(assignment=assignment, is_retried=False))
+
+
+@prepared
+def _counted_runs(task_id: int) -> QuerySet[Run]:
+    return _with_arm_and_trace(Run.objects.filter(task=task_id, is_counted=True))
 
 
 def shown_runs(assignment: Assignment) -> list[Run]:
@@ -102,11 +120,7 @@ def shown_runs(assignment: Assignment) -> list[Run]:
 
     Each comes with its arm and trace. Its diff and test output load on demand.
     """
-    if assignment.role == SeatRole.OWNER:
-        runs = Run.objects.filter(assignment=assignment, is_retried=False)
-    else:
-        runs = Run.objects.filter(task=assignment.task_id, is_counted=True)
-    runs = runs.select_related("arm", "trace").defer("diff", "test_output")
+    runs = _own_runs(assignment) if assignment.role == SeatRole.OWNER else _counted_runs(assignment.task_id)
     return sorted(runs, key=lambda run: assignment.side_order.index(run.position))
 
 

@@ -30,7 +30,7 @@ def offers(expert: Expert) -> list[Offer]:
     """One offer for each open round of the expert's pools, in two queries."""
     lanes = defaultdict(list)
     waiting = untouched_seats(expert).filter(lane=OuterRef("pk"))
-    for lane in qualified_lanes(expert).filter(Exists(waiting)).select_related("stack"):
+    for lane in qualified_lanes(expert, expert.user).filter(Exists(waiting)).select_related("stack"):
         lanes[lane.round_id].append(lane)
 
     mine = Assignment.objects.filter(expert=expert, task=OuterRef("task"))

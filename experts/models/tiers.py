@@ -6,12 +6,13 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from compliance.models import User
+from core import prepared
 from experts.models.people import LEVEL_CHOICES, Expert, Move, Stack
 
 
 class TierQuerySet(models.QuerySet["Tier"]):
     def current(self) -> "TierQuerySet":
-        return self.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), ended_at=None)
+        return self.filter(Q(expires_at=None) | Q(expires_at__gt=prepared.now()), ended_at=None)
 
 
 class Tier(models.Model):

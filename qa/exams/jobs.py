@@ -1,6 +1,8 @@
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from core.events import subscribe
+from core.prepared import prepared
 from experts.models import Expert
 from qa import queue
 from qa.exams.attempts import attempt_under_way, settle_attempt, short_of_items
@@ -27,19 +29,21 @@ queue.add_source(
 )
 
 
-def _settle(**entry: object) -> None:
-    for expert_id in ExamEntry.objects.filter(**entry).values_list("attempt__expert", flat=True):
-        settle_attempt(expert_id)
+@prepared
+def _examined(judgment_id: int) -> QuerySet[ExamEntry, int]:
+    return ExamEntry.objects.filter(assignment__judgments=judgment_id).values_list("attempt__expert", flat=True)
 
 
 @subscribe("judgment.submitted")
 def grade_after_submit(judgment_id: int) -> None:
-    _settle(assignment__judgments=judgment_id)
+    for expert_id in _examined(judgment_id):
+        settle_attempt(expert_id)
 
 
 @subscribe("assignment.skipped")
 def grade_after_skip(assignment_id: str) -> None:
-    _settle(assignment=assignment_id)
+    for expert_id in ExamEntry.objects.filter(assignment=assignment_id).values_list("attempt__expert", flat=True):
+        settle_attempt(expert_id)
 
 
 @subscribe("expert.changed")

@@ -8,6 +8,7 @@ from django.db.models.functions import Mod
 
 from compliance import audit
 from compliance.models import Grant, Project, Role
+from core.prepared import prepared
 from experts.models import Expert
 from qa.models import Firing, Gold, Rule
 from qa.references import expected_scores
@@ -90,26 +91,41 @@ def _on_offer() -> QuerySet[Task]:
 
 def gold_for(expert: Expert, lane: Lane) -> Task | None:
     """Perhaps a gold copy that could have stood in this lane. One query, since it is part of every claim."""
-    roll = random.random() * 100
+    place = (lane.round.project_id, lane.round_id, lane.stack_id, lane.difficulty)
+    roll, shuffle = random.random() * 100, random.randrange(1, SHUFFLE_PRIME)
+    return _due_gold.first(expert, expert.user_id, expert.status == Expert.Status.PROBATION, *place, roll, shuffle)
+
+
+@prepared
+def _due_gold(
+    expert: Expert,
+    user_id: int,
+    is_on_probation: bool,
+    project_id: int,
+    round_id: int,
+    stack_id: int,
+    difficulty: int,
+    roll: float,
+    shuffle: int,
+) -> QuerySet[Task]:
     raised = Firing.objects.filter(
-        expert=expert, rule__project=lane.round.project_id, action=Rule.Action.RAISE_GOLD, ended_at=None
+        expert=expert, rule__project=project_id, action=Rule.Action.RAISE_GOLD, ended_at=None
     )
     is_due = Q(project__check_rates__gold_percent__gt=roll)
     is_due |= Q(Exists(raised), project__check_rates__raised_percent__gt=roll)
-    if expert.status == Expert.Status.PROBATION:
+    if is_on_probation:
         is_due |= Q(project__check_rates__probation_percent__gt=roll)
     # Each of these starts from the task, so its cost does not depend on how much the expert has done.
     saw_source = Assignment.objects.filter(task=OuterRef("source"), expert=expert)
     seated = Assignment.objects.filter(task=OuterRef("pk"), expert=expert)
     saw_copy = Task.objects.filter(Exists(seated), source=OuterRef("source"))
-    knows = Gold.known_to.through.objects.filter(gold__source=OuterRef("source"), user=expert.user_id)
+    knows = Gold.known_to.through.objects.filter(gold__source=OuterRef("source"), user=user_id)
     # Any other role on the project, even one that has ended, may have shown them the answer.
-    insider = Grant.objects.filter(user=expert.user_id, project=lane.round.project_id).exclude(role=Role.EXPERT)
+    insider = Grant.objects.filter(user=user_id, project=project_id).exclude(role=Role.EXPERT)
     return (
         _on_offer()
-        .filter(round=lane.round_id, stack=lane.stack_id, difficulty=lane.difficulty)
+        .filter(round=round_id, stack=stack_id, difficulty=difficulty)
         .filter(is_due, project__check_rates__gold_percent__gt=0)
         .filter(~Exists(saw_source), ~Exists(saw_copy), ~Exists(knows), ~Exists(insider))
-        .order_by(Mod(Mod(F("pk"), SHUFFLE_PRIME) * random.randrange(1, SHUFFLE_PRIME), SHUFFLE_PRIME))
-        .first()
+        .order_by(Mod(Mod(F("pk"), SHUFFLE_PRIME) * shuffle, SHUFFLE_PRIME))[:1]
     )

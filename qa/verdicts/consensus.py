@@ -5,7 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from statistics import median, median_high, median_low
+from typing import Any
 
+from django.db.models import QuerySet
+
+from core.prepared import prepared
 from qa.models import GatePolicy
 from scoring.models import Judgment, Preference, Score
 
@@ -32,13 +36,24 @@ class Dispute:
         return bool(self.cells) or self.preference
 
 
+@prepared
+def _scores(judgment_ids: list[int]) -> QuerySet[Score, Any]:
+    scores = Score.objects.filter(judgment__among=judgment_ids, turn=None).order_by("run", "dimension__position")
+    return scores.values_list("judgment", "run", "dimension__key", "value")
+
+
+@prepared
+def _preferences(judgment_ids: list[int]) -> QuerySet[Preference, Any]:
+    return Preference.objects.filter(judgment__among=judgment_ids).values_list(
+        "judgment", "dimension__key", "ranks", "tie"
+    )
+
+
 def read_values(judgments: Sequence[Judgment]) -> list[Values]:
     values = {judgment.pk: Values() for judgment in judgments}
-    scores = Score.objects.filter(judgment__in=values, turn=None).order_by("run", "dimension__position")
-    for judgment_id, run_id, key, value in scores.values_list("judgment", "run", "dimension__key", "value"):
+    for judgment_id, run_id, key, value in _scores(list(values)):
         values[judgment_id].scores.setdefault(str(run_id), {})[key] = value
-    preferences = Preference.objects.filter(judgment__in=values)
-    for judgment_id, key, ranks, tie in preferences.values_list("judgment", "dimension__key", "ranks", "tie"):
+    for judgment_id, key, ranks, tie in _preferences(list(values)):
         if key:
             values[judgment_id].dimension_preferences[key] = ranks
         else:

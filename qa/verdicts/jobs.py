@@ -1,16 +1,23 @@
 from celery import shared_task
+from django.db.models import QuerySet
 
 from core.events import subscribe
 from core.outbox import enqueue, every
+from core.prepared import prepared
 from qa.verdicts import settle_task, settle_waiting_tasks
 from scoring.models import Judgment
 from tasks.models import Assignment, Task
 
 
+@prepared
+def _task_if_counted(judgment_id: int) -> QuerySet[Judgment, int]:
+    counted = Judgment.objects.filter(pk=judgment_id, assignment__status=Assignment.Status.COUNTED)
+    return counted.values_list("task", flat=True)
+
+
 @subscribe("judgment.submitted")
 def settle_after_judgment(judgment_id: int) -> None:
-    counted = Judgment.objects.filter(pk=judgment_id, assignment__status=Assignment.Status.COUNTED)
-    for task_id in counted.values_list("task", flat=True):
+    for task_id in _task_if_counted(judgment_id):
         settle_task(task_id)
 
 

@@ -4,11 +4,12 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from compliance import audit
 from compliance.models import User
 from core.events import publish
+from core.prepared import prepared
 from qa.models import GatePolicy, Verdict
 from qa.policy import policy_of
 from qa.verdicts.consensus import Dispute, Values, consensus, find_dispute, overrule, read_values
@@ -37,8 +38,23 @@ class Case:
         return sorted(judgment.pk for judgment in [*self.judgments, self.ruling] if judgment)
 
 
+@prepared
+def _counted(task: Task) -> QuerySet[Judgment]:
+    return Judgment.objects.counted().filter(task=task).order_by("pk")
+
+
+@prepared
+def _current_verdict(task: Task) -> QuerySet[Verdict]:
+    return Verdict.objects.filter(task=task, is_current=True)
+
+
+@prepared
+def _awaited_seats(task: Task) -> QuerySet[Seat]:
+    return Seat.objects.filter(AWAITED, task=task).select_related("lane")
+
+
 def read_case(task: Task, policy: GatePolicy) -> Case:
-    counted = list(Judgment.objects.counted().filter(task=task).order_by("pk"))
+    counted = list(_counted(task))
     judgments = [judgment for judgment in counted if judgment.role != SeatRole.ADJUDICATOR]
     ruling = next((judgment for judgment in reversed(counted) if judgment.role == SeatRole.ADJUDICATOR), None)
     values = read_values(judgments)
@@ -51,8 +67,8 @@ def settle_task(task_id: int) -> Verdict | None:
     task = lock_task(task_id)
     if task.purpose != Task.Purpose.WORK or task.station in Task.ENDED or task.review_probability is None:
         return None
-    verdict = task.verdicts.filter(is_current=True).first()
-    unfinished = list(task.seats.filter(AWAITED).select_related("lane"))
+    verdict = _current_verdict.first(task)
+    unfinished = list(_awaited_seats(task))
     if unfinished and not verdict and all(seat.reason != Seat.Reason.DOUBT for seat in unfinished):
         return None  # the usual case after a submit, which needs no judgment to be read
     policy = policy_of(task.project_id)

@@ -39,7 +39,7 @@ class Migration(migrations.Migration):
                 ('active_seconds', models.PositiveIntegerField(null=True)),
                 ('submitted_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('assignment', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='judgments', to='tasks.assignment')),
-                ('expert', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='judgments', to='experts.expert')),
+                ('expert', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='judgments', to='experts.expert')),
                 ('supersedes', models.OneToOneField(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='superseded_by', to='scoring.judgment')),
                 ('task', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='judgments', to='tasks.task')),
             ],
@@ -206,6 +206,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='rubricversion',
             constraint=models.UniqueConstraint(fields=('rubric', 'number'), name='one_rubric_version'),
+        ),
+        migrations.AddIndex(
+            model_name='judgment',
+            index=models.Index(fields=['expert', 'id'], name='judgments_by_expert'),
         ),
         migrations.AddConstraint(
             model_name='judgment',

@@ -22,7 +22,7 @@ class JudgmentQuerySet(models.QuerySet["Judgment"]):
 class Judgment(models.Model):
     assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="judgments", db_index=False)
     task = models.ForeignKey(Task, models.PROTECT, related_name="judgments")
-    expert = models.ForeignKey(Expert, models.PROTECT, related_name="judgments")
+    expert = models.ForeignKey(Expert, models.PROTECT, related_name="judgments", db_index=False)
     role = models.CharField(max_length=12, choices=SeatRole)
     rubric_version = models.ForeignKey(RubricVersion, models.PROTECT, related_name="+", db_index=False)
     revision = models.PositiveSmallIntegerField(default=1)
@@ -37,6 +37,7 @@ class Judgment(models.Model):
     changeable_fields = ()
 
     class Meta:
+        indexes = [models.Index(fields=["expert", "id"], name="judgments_by_expert")]
         constraints = [models.UniqueConstraint(fields=["assignment", "revision"], name="one_judgment_revision")]
 
     def __str__(self) -> str:

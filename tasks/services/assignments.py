@@ -117,7 +117,7 @@ def hand_in(assignment: Assignment) -> bool:
     assignment.status, assignment.ended_at = Status.COUNTED if counts else Status.LATE, timezone.now()
     assignment.save(update_fields=["status", "ended_at"])
     if counts:
-        Seat.objects.filter(pk=assignment.seat_id).update(state=Seat.State.DONE)
+        seats.set_state(assignment.seat_id, Seat.State.DONE)
     return counts
 
 

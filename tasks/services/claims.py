@@ -1,6 +1,7 @@
 """Routing: the next seat that an expert's tiers allow. Its cost does not grow with the number of tasks."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Subquery, When
@@ -8,6 +9,7 @@ from django.db.models.functions import Coalesce
 
 from compliance.models import User
 from core.errors import RuleError
+from core.prepared import prepared
 from experts.access import own_expert, workable_projects
 from experts.models import Expert, Tier
 from tasks.models import Assignment, Lane, PoolMember, Round, Seat, SeatRole, Task, Workload
@@ -25,7 +27,7 @@ def untouched_seats(expert: Expert) -> QuerySet[Seat]:
     return Seat.objects.filter(~Exists(involved), ~Exists(met_as_gold), state=Seat.State.OPEN)
 
 
-def qualified_lanes(expert: Expert) -> QuerySet[Lane]:
+def qualified_lanes(expert: Expert, user: User) -> QuerySet[Lane]:
     """The lanes that the expert may claim from, each with `own_tier`, best first."""
     tier = Tier.objects.current().filter(expert=expert, stack=OuterRef("stack"))
     taken = Workload.objects.filter(expert=expert, round=OuterRef("round"))
@@ -35,7 +37,7 @@ def qualified_lanes(expert: Expert) -> QuerySet[Lane]:
     # Tasks that are furthest along go first, so that what was started gets finished.
     progress = Case(When(role=SeatRole.ADJUDICATOR, then=0), When(role=SeatRole.REVIEWER, then=1), default=2)
     return (
-        Lane.objects.filter(round__status=Round.Status.OPEN, round__project__in=workable_projects(expert.user))
+        Lane.objects.filter(round__status=Round.Status.OPEN, round__project__in=workable_projects(user))
         .annotate(own_tier=Subquery(tier.values("level")))
         .alias(taken=Coalesce(Subquery(taken.values("seats")), 0))
         .filter(Q(own_tier__gte=F("tier")) | Q(round__study__is_shadow_test=True))
@@ -44,15 +46,33 @@ def qualified_lanes(expert: Expert) -> QuerySet[Lane]:
     )
 
 
-def _lane_heads(expert: Expert, lanes: QuerySet[Lane], *, from_start: bool) -> list[Lane]:
-    """Those of the lanes that hold a seat for the expert, each with that seat's position as `head`."""
+@prepared
+def _lane_heads(expert: Expert, user: User, round_id: int | None, role: str | None, from_start: bool) -> QuerySet[Lane]:
+    """The expert's lanes, each with the position of its first seat for them as `head`."""
+    wanted = {name: value for name, value in (("round", round_id), ("role", role)) if value is not None}
+    lanes = qualified_lanes(expert, user).filter(**wanted)
     seats = untouched_seats(expert).filter(lane=OuterRef("pk"))
     if not from_start:
         mine = Assignment.objects.filter(expert=expert, lane=OuterRef(OuterRef("pk"))).order_by("-position")
         seats = seats.filter(position__gt=Coalesce(Subquery(mine.values("position")[:1]), 0))
     head = Subquery(seats.order_by("position").values("position")[:1])
-    ordered = lanes.annotate(head=head).select_related("round__study").order_by(*lanes.query.order_by, "head")
-    return [lane for lane in ordered if lane.head is not None]
+    return (
+        lanes.annotate(head=head)
+        .select_related("round__study")
+        .order_by(*lanes.query.order_by, F("head").asc(nulls_last=True))
+    )
+
+
+@prepared
+def _held(expert: Expert) -> QuerySet[Assignment, Any]:
+    held = Assignment.objects.filter(expert=expert, status=Assignment.Status.HELD, task__project__is_builtin=False)
+    return held.values_list("pk")
+
+
+@prepared
+def _next_seat(expert: Expert, lane: Lane, head: int) -> QuerySet[Seat]:
+    seats = untouched_seats(expert).filter(lane=lane, position__gte=head).select_related("task")
+    return seats.select_for_update(of=["self"], skip_locked=True, no_key=True).order_by("position")[:1]
 
 
 @transaction.atomic
@@ -61,16 +81,14 @@ def claim_seat(*, actor: User, round_id: int | None = None, role: str | None = N
     expert = own_expert(actor, lock=True)  # one claim at a time for each expert, so the limits hold
     if expert.is_away:
         raise RuleError("Your profile says that you are away. Clear that date to take work.", code="away")
-    held = Assignment.objects.filter(expert=expert, status=Assignment.Status.HELD, task__project__is_builtin=False)
-    if held.count() >= expert.capacity:
+    if len(list(_held(expert))) >= expert.capacity:
         message = f"You hold as much as your capacity of {expert.capacity} allows. Finish or skip something first."
         raise RuleError(message, code="at_capacity")
 
-    lanes = qualified_lanes(expert).filter(**{k: v for k, v in (("round", round_id), ("role", role)) if v})
     # A seat can turn up behind the expert's last position, when another's claim on it was rolled back.
     for from_start in (False, True):
-        for lane in _lane_heads(expert, lanes, from_start=from_start):
-            if assignment := _claim_in(lane, expert):
+        for lane in _lane_heads(expert, actor, round_id or None, role or None, from_start):
+            if lane.head is not None and (assignment := _claim_in(lane, expert)):  # type: ignore[attr-defined]
                 return assignment
     return None
 
@@ -81,14 +99,7 @@ def _claim_in(lane: Lane, expert: Expert) -> Assignment | None:
         if gold := provider(expert, lane):
             gold.round = lane.round
             return seat_directly(gold, expert, actor=expert.user, tier=tier)
-    seat = (
-        untouched_seats(expert)
-        .filter(lane=lane, position__gte=head)
-        .select_related("task")
-        .select_for_update(of=["self"], skip_locked=True, no_key=True)
-        .order_by("position")
-        .first()
-    )
+    seat = _next_seat.first(expert, lane, head)
     if seat is None:
         return None
     seat.task.round = lane.round

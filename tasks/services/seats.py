@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from compliance import audit
 from compliance.models import User
+from core.prepared import prepared_update
 from experts.models import Expert
 from tasks.models import Assignment, Lane, Run, Seat, SeatRole, Study, Task, Workload
 
@@ -89,11 +90,16 @@ def lease_end(task: Task, role: str, route: str) -> datetime:
     return max(end, task.round.deadline) if route == Assignment.Route.AUTHOR else end
 
 
+@prepared_update
+def set_state(seat_id: int, state: Seat.State) -> tuple[QuerySet[Seat], dict[str, Any]]:
+    return Seat.objects.filter(pk=seat_id), {"state": state}
+
+
 def fill_seat(seat: Seat, expert: Expert, *, actor: User, route: Assignment.Route, **why: Any) -> Assignment:
     """Give a locked, open seat to a locked, eligible expert."""
     task, positions = seat.task, range(1, MAX_RUNS + 1)
     if seat.state != Seat.State.TAKEN:
-        Seat.objects.filter(pk=seat.pk).update(state=Seat.State.TAKEN)
+        set_state(seat.pk, Seat.State.TAKEN)
     if task.round.study.is_shadow_test:
         why["tier"] = None  # no tier earned them this seat
     assignment = Assignment.objects.create(
@@ -132,12 +138,15 @@ def arms_to_run(task: Task) -> list[int]:
     return [pin.arm_id for pin in task.round.pinned_arms.all() if not (pin.is_anchor and skips_anchor)]
 
 
+@prepared_update
+def _change_workload(round_id: int, expert_id: int, change: int) -> tuple[QuerySet[Workload], dict[str, Any]]:
+    return Workload.objects.filter(round=round_id, expert=expert_id, seats__gte=-change), {"seats": F("seats") + change}
+
+
 def count_workload(assignment: Assignment, change: int) -> None:
-    if assignment.route == Assignment.Route.CHECK:
-        return
-    key = {"round_id": assignment.task.round_id, "expert_id": assignment.expert_id}
-    if not Workload.objects.filter(**key, seats__gte=-change).update(seats=F("seats") + change) and change > 0:
-        Workload.objects.create(**key, seats=change)
+    round_id, expert_id = assignment.task.round_id, assignment.expert_id
+    if assignment.route != Assignment.Route.CHECK and not _change_workload(round_id, expert_id, change) and change > 0:
+        Workload.objects.create(round_id=round_id, expert_id=expert_id, seats=change)
 
 
 def record(action: str, actor: User | None, assignment: Assignment, **details: Any) -> None:

@@ -3,26 +3,33 @@
 import random
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from compliance import audit
 from compliance.models import User
 from core.events import publish
+from core.prepared import prepared
 from tasks.models import Assignment, Run, Seat, SeatRole, Task
 from tasks.services import seats
 
 
+@prepared
+def _locked_task(task_id: int) -> QuerySet[Task]:
+    tasks = Task.objects.light().select_related("round__study").filter(pk=task_id)
+    return tasks.select_for_update(of=["self"], no_key=True)
+
+
 def lock_task(task_id: int) -> Task:
-    tasks = Task.objects.light().select_related("round__study")
-    return tasks.select_for_update(of=["self"], no_key=True).get(pk=task_id)
+    return _locked_task.get(task_id)
 
 
-@transaction.atomic
 def after_judgment(assignment: Assignment) -> None:
     """Once an owner's judgment counts, their runs are fixed and reviews can start. Safe to repeat."""
     if assignment.role == SeatRole.OWNER and assignment.status == Assignment.Status.COUNTED:
-        task = lock_task(assignment.task_id)
-        Run.objects.filter(assignment=assignment, is_retried=False).update(is_counted=True)
-        start_review(task)
+        with transaction.atomic():
+            task = lock_task(assignment.task_id)
+            Run.objects.filter(assignment=assignment, is_retried=False).update(is_counted=True)
+            start_review(task)
 
 
 def start_review(task: Task) -> None:
