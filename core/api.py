@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError as DjangoValidationError
 from django.db.models import QuerySet
 from django.http import Http404
 from rest_framework import serializers
-from rest_framework.exceptions import NotFound, ParseError, ValidationError
+from rest_framework.exceptions import NotFound, ParseError, Throttled, ValidationError
 from rest_framework.pagination import CursorPagination
 from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
@@ -44,6 +44,9 @@ def error_response(error: Exception, context: dict[str, Any]) -> Response | None
         return None
     if isinstance(error, ValidationError):
         refusal = RuleError("Some fields are not valid.", code="invalid", fields=field_errors(error.detail))
+    elif isinstance(error, Throttled):
+        limit = f"A token may make {settings.API_REQUESTS_PER_MINUTE:,} requests a minute."
+        refusal = RuleError(f"{limit} Try again in {response['Retry-After']} seconds.", code="throttled")
     else:
         refusal = RuleError(str(response.data["detail"]), code=response.data["detail"].code)
     response.data = error_body(refusal)

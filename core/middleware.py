@@ -46,6 +46,8 @@ class RequestLimits(Middleware):
             limit = max(settings.MAX_TRACE_BYTES, settings.MAX_TABLE_BYTES) // settings.MEGABYTE
             refusal = RuleError(f"The upload is over the limit of {limit} MB. Nothing was stored.", code="too_large")
             return refusal_response(request, refusal, 413)
+        if failure := getattr(request.META.get("wsgi.input"), "failure", None):
+            raise failure  # the embedded web server had no room for the body
         if "%00" in request.get_full_path():
             return refusal_response(request, RuleError("The address holds a NUL character."), 400)
         return self.get_response(request)

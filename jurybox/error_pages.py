@@ -1,5 +1,7 @@
 import sys
 
+from django.conf import settings
+from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
@@ -16,6 +18,17 @@ BUG = (
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
     message = "This form is from an earlier sign-in, so it was not saved. Go back, copy what you typed, and reload."
     return refusal_response(request, RuleError(message, code="stale_form"), 403)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, RequestDataTooBig):
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // settings.MEGABYTE
+        message = f"Apart from its files, a request holds at most {limit} MB. Nothing was stored."
+        return refusal_response(request, RuleError(message, code="too_large"), 413)
+    message = "This request could not be read."
+    if isinstance(exception, DisallowedHost):
+        message = "Jurybox does not serve this host name. Whoever runs it sets the name in JURYBOX_BASE_URL."
+    return refusal_response(request, RuleError(message, code="invalid"), 400)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

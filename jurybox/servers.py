@@ -46,11 +46,12 @@ def listen(host: str, port: int) -> socket.socket:
 def serve_embedded(listener: socket.socket) -> None:
     import waitress
 
+    from jurybox.waitress_bodies import Channel
     from jurybox.wsgi import application
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # waitress then finishes its requests
     start_job_threads()
-    waitress.serve(
+    server = waitress.create_server(
         application,
         sockets=[listener],
         threads=EMBEDDED_THREADS,
@@ -59,6 +60,8 @@ def serve_embedded(listener: socket.socket) -> None:
         clear_untrusted_proxy_headers=not settings.PROXY_COUNT,
         ident="",
     )
+    server.channel_class = Channel
+    server.run()
 
 
 def serve_production(listener: socket.socket, workers: int) -> None:

@@ -10,6 +10,7 @@ from jurybox.pages.round_board import round_board
 from jurybox.pages.set_up import set_up
 from jurybox.pages.shadow_test import set_up_shadow_test
 
+handler400 = "jurybox.error_pages.bad_request"
 handler403 = "jurybox.error_pages.forbidden"
 handler404 = "jurybox.error_pages.not_found"
 handler500 = "jurybox.error_pages.server_error"

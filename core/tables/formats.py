@@ -7,7 +7,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import IO, Any
@@ -23,6 +23,7 @@ ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "c
 MAX_JSON_KEYS = 1_000
 MAX_WORKBOOK_GROWTH = 5
 SAMPLE_CHARACTERS = 1_000_000
+_SPACE, _COMMA, _ARRAY_END = re.compile(r"\s*"), re.compile(r"\s*,"), re.compile(r"\s*\]\s*\Z")
 
 csv.field_size_limit(2**31 - 1)  # The file's size is limited instead.
 
@@ -138,27 +139,46 @@ def _without_remark(line: str) -> str:
     return "\n" if line.lstrip().startswith(("```", "//")) else line
 
 
-def _parse_json(text: str, first_line: int) -> Any:
+@contextmanager
+def _json_errors_refused(first_line: int) -> Iterator[None]:
     try:
-        return json.loads(text.rstrip())
+        yield
     except json.JSONDecodeError as error:
         raise refusal(f"Line {first_line + error.lineno - 1}: this is not valid JSON ({error.msg}).") from None
     except (RecursionError, ValueError):
         raise refusal(f"Line {first_line}: the JSON is nested too deeply or holds too long a number.") from None
 
 
+def _parse_json(text: str, first_line: int) -> Any:
+    with _json_errors_refused(first_line):
+        return json.loads(text.rstrip())
+
+
+def _array_entries(array: str) -> Iterator[Any]:
+    """One at a time: parsed whole, an array of small objects takes twenty times the memory of its text."""
+    decode, at = json.JSONDecoder().raw_decode, array.index("[") + 1
+    with _json_errors_refused(1):
+        while not _ARRAY_END.match(array, at):
+            entry, at = decode(array, _SPACE.match(array, at).end())  # type: ignore[union-attr]
+            yield entry
+            if comma := _COMMA.match(array, at):
+                at = comma.end()
+            elif not _ARRAY_END.match(array, at):
+                raise json.JSONDecodeError("Expecting a comma, or the end of the array and the file", array, at)
+
+
 def _read_json(text: IO[str], columns: Sequence[Column], max_rows: int, *, is_array: bool) -> Sheet:
     """One object a line, or one array of objects, whose places then stand in for line numbers."""
     text.seek(0)
-    array = _parse_json("".join(map(_without_remark, text)), 1) if is_array else []
-    if _longer_than(array if is_array else filter(str.strip, text), max_rows):
+    array = "".join(map(_without_remark, text)) if is_array else ""
+    if _longer_than(_array_entries(array) if is_array else filter(str.strip, text), max_rows):
         raise too_many_rows(max_rows)
 
     def objects() -> Iterator[tuple[int, dict[str, Any]]]:
         text.seek(0)
         lines = enumerate(map(_without_remark, text), 1)
         parsed = ((line, _parse_json(content, line)) for line, content in lines if content.strip())
-        for line, entry in enumerate(array, 1) if is_array else parsed:
+        for line, entry in enumerate(_array_entries(array), 1) if is_array else parsed:
             if not isinstance(entry, dict):
                 raise refusal(f"Line {line}: each entry must be a JSON object, with a key for each column.")
             yield line, entry

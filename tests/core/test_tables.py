@@ -91,6 +91,8 @@ def test_long_cells_keep_their_line_breaks_and_rows_their_line_numbers():
         ("title;score\na;1.234\n", "Line 2.*write 1.2340 or 1234"),
         ('title,score\na,"1,234"\n', "Line 2.*write 1,2340 or 1234"),
         ('{"title": "a", "score": 1}\n{"title": \n', "Line 2: this is not valid JSON"),
+        ('[{"title": "a", "score": 1},\n{"title": "b", "score": 1}', "Line 2: this is not valid JSON"),
+        ('[{"title": "a", "score": 1}] and more', "Line 1: this is not valid JSON"),
         ('{"title": "a", "score": 1}\n[1]\n', "Line 2: each entry must be a JSON object"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"\xd0\xcf\x11\xe0 binary", "old or password-protected"),

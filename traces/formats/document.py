@@ -18,6 +18,7 @@ HEAD_RECORDS = 200
 HEAD_CHARACTERS = 8192
 NEXT_VALUE = re.compile(r"\S")
 JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
+UP_TO_A_CONTAINER = re.compile(r'(?:[^"{\[]++|"(?:[^"\\]++|\\.)*+")*+[{\[]', re.DOTALL)
 DECODER = json.JSONDecoder(strict=False)
 
 
@@ -125,6 +126,7 @@ class Document:
     def _parse_whole(self, text: str) -> Iterator[tuple[str, Record]]:
         position = count = 0
         self._checked(text)
+        self._check_containers(text)
         while start := NEXT_VALUE.search(text, position):
             try:
                 value, position = DECODER.raw_decode(text, start.start())
@@ -151,12 +153,25 @@ class Document:
             return None
 
     def _decode(self, line: str) -> Any:
+        self._check_containers(line)
         try:
             value = DECODER.decode(self._checked(line).lstrip("\ufeff"))
         except RecursionError:
             raise self._too_deep() from None
         self._check_depth(value)
         return value
+
+    def _check_containers(self, text: str) -> None:
+        """Steps are counted only once a document is parsed, and millions of tiny ones would take gigabytes by then."""
+        limit = self.budget.limits.json_containers
+        if len(text) <= limit or text.count("{") + text.count("[") <= limit:
+            return
+        position = 0
+        for _ in range(limit + 1):
+            if not (found := UP_TO_A_CONTAINER.match(text, position)):
+                return
+            position = found.end()
+        raise LimitError(f"One JSON document holds more than the limit of {limit:,} objects and arrays.")
 
     def _check_depth(self, value: Any) -> None:
         if nested_deeper(value, self.budget.limits.json_depth):

@@ -30,6 +30,7 @@ class Limits:
     unpacked_bytes: int = 500 * MEGABYTE
     steps: int = 50_000
     json_depth: int = 200
+    json_containers: int = 3_000_000  # in one document or line
     files: int = 100_000  # in a folder or an archive
 
 

@@ -55,5 +55,7 @@ def build(world):
         users[f"other_{role}"] = factories.make_member(world.other_project, role)
     flagged = {"user": users["client"], "reads": 200, "since": world.project.created_at}
     world.read_flag = ReadFlag.objects.create(project=world.project, **flagged)
-    world.invitation = accounts.invite(actor=users["manager"], email="invited@example.com").invitation
+    world.invitation = accounts.invite(
+        actor=users["manager"], email=f"invited-{world.project.pk}@example.com"
+    ).invitation
     world.token = tokens.find_token(tokens.create_token(actor=users["manager"], name=MARKER, scopes=["read"]))

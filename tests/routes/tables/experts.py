@@ -40,7 +40,7 @@ ROWS = {
     Expert: shared(lambda w: w.newcomer),
     TierProposal: shared(lambda w: w.tier_proposal),
     Appeal: shared(lambda w: w.tier_appeal),
-    Earning: Row(lambda w: Earning.objects.get(key="route-table")),
+    Earning: Row(lambda w: w.newcomer.earnings.get()),
 }
 
 
@@ -48,7 +48,7 @@ def build(world):
     manager, expert = world.users["manager"], factories.make_expert()
     update_policy(actor=manager, takes_applications=True)
     ledger.set_rates(actor=manager, rates={(Work.REVIEWER, 2): Decimal(5)})
-    work = {"work": Work.REVIEWER, "difficulty": 2, "key": "route-table", "claimed_at": timezone.now()}
+    work = {"work": Work.REVIEWER, "difficulty": 2, "key": f"route-table-{expert.pk}", "claimed_at": timezone.now()}
     ledger.accrue(expert_id=expert.pk, project_id=world.project.pk, **work)
     expert.conflicts.add(world.project.client)
     world.newcomer = expert

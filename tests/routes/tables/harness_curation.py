@@ -15,7 +15,9 @@ def build(world):
     world.candidate = candidates.add_candidate(
         actor=actor, repository_id=world.repository.pk, prompt=f"Fix {MARKER}", commit="abc1234"
     )
-    Candidate.objects.update(status="rejected", stage="prompt", cause="leak", reason=f"It quotes {MARKER}.")
+    Candidate.objects.filter(project=world.project).update(
+        status="rejected", stage="prompt", cause="leak", reason=f"It quotes {MARKER}."
+    )
 
 
 ROUTES = {

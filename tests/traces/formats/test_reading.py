@@ -128,13 +128,14 @@ def test_every_string_and_number_is_storable(read):
     ("content", "limits", "message"),
     [
         (SESSION, Limits(upload_bytes=100), "limit of 100 bytes"),
-        (archive({"a": " " * 2**21}), Limits(unpacked_bytes=2**20), "unpacks to more than the limit of 1 MB"),
+        (archive({"a": " " * 2**21}), Limits(unpacked_bytes=10**6), "unpacks to more than the limit of 1 MB"),
         (archive({"a": SESSION, "b": SESSION}), Limits(steps=7), "limit of 7 steps"),
         (archive({"a": "", "b": "", "c": ""}), Limits(files=2), "limit of 2 files"),
         (SESSION + "[" * 201 + "]" * 201, Limits(), "limit of 200 levels"),
         ("[" * 100_000, Limits(), "limit of 200 levels"),
+        ("[{}, {}, {}, {}]", Limits(json_containers=4), "limit of 4 objects and arrays"),
     ],
-    ids=["upload", "unpacked", "steps", "files", "depth", "past recursion"],
+    ids=["upload", "unpacked", "steps", "files", "depth", "past recursion", "containers"],
 )
 def test_a_limit_is_named(read, content, limits, message):
     with pytest.raises(TraceError, match=message):
@@ -183,3 +184,9 @@ def test_a_lost_message_is_a_warning(read):
     [trace] = read(SESSION + lines(claude("narrator", "Meanwhile")))
 
     assert trace.warnings == ["Messages of an unknown type or role were skipped, so steps may be missing."]
+
+
+def test_brackets_inside_text_are_no_objects_or_arrays(read):
+    content = json.dumps({"messages": [{"role": "user", "content": '\\" {[' * 10}]})
+
+    assert read(content, limits=Limits(json_containers=3))
