@@ -16,6 +16,8 @@ from tests.factories import PASSWORD, make_user, with_second_factor
 from tests.oidc import add_identity, running_provider, settings_from, use_provider
 from tests.sign_in import code_for, give_code, give_password, is_signed_in
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def provider():
