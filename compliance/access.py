@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from allauth.mfa.models import Authenticator
 from django.contrib.auth.models import AnonymousUser
-from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, Q, QuerySet, When
+from django.db.models import BigIntegerField, Case, CharField, Exists, F, OuterRef, Q, QuerySet, When
 from django.db.models.functions import Cast
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
@@ -88,8 +88,15 @@ def visible_clients(user: User, *roles: Role) -> QuerySet[Client]:
 def visible_audit_events(user: User) -> QuerySet[AuditEvent]:
     """Events of the user's projects, and their members' sign-ins. Other events of no project are for managers."""
     projects = visible_projects(user, *STAFF_ROLES)
-    if user.is_manager:
+    if user.is_superuser:
         return AuditEvent.objects.filter(Q(project__in=projects) | Q(project=None))
+    if user.is_manager:  # the workforce is shared, but other projects' clients and auditors are not
+        strangers = User.objects.filter(is_manager=False, grants__role__in=[Role.CLIENT, Role.AUDITOR])
+        strangers = strangers.exclude(grants__project__in=projects)
+        about_them = Q(target_type="compliance.user", target_id__in=strangers.values(key=Cast("pk", CharField())))
+        return AuditEvent.objects.filter(
+            Q(project__in=projects) | Q(project=None) & ~Q(actor__in=strangers) & ~about_them
+        )
     members = Grant.objects.filter(project__in=projects, user=Cast(OuterRef("account"), BigIntegerField()))
     then = members.filter(Q(revoked_at=None) | Q(revoked_at__gte=OuterRef("at")), granted_at__lte=OuterRef("at"))
     of_account = Q(action__startswith="account.") | Q(action__startswith="second_factor.")

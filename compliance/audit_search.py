@@ -40,8 +40,8 @@ _WORDING = {
     "pool.joined": "Expert joined a pool",
     "pool.left": "Expert left a pool",
 }
-# Targets and details that stand for a person, and the way from an account to each.
-_PEOPLE = {"compliance.user": "pk", "experts.expert": "expert__pk"}
+# Targets that stand for a person, and the way from an account to each. Apps above add theirs.
+people_paths = {"compliance.user": "pk"}
 _PEOPLE_IN_DETAILS = {"user": "compliance.user", "expert": "experts.expert"}
 Names = dict[tuple[str, str], str]
 
@@ -85,7 +85,7 @@ def _with_word(word: str) -> Q:
 def _involving(person: str) -> Q:
     people = User.objects.filter(Q(email__iexact=person) if "@" in person else Q(name__icontains=person))
     condition = Q(actor__in=people)
-    for label, path in _PEOPLE.items():
+    for label, path in people_paths.items():
         condition |= Q(target_type=label, target_id__in=people.values(key=Cast(path, CharField())))
     return condition
 
@@ -118,11 +118,11 @@ def _names_in(events: Sequence[AuditEvent]) -> Names:
     wanted = {(event.target_type, event.target_id) for event in events}
     wanted |= {(label, str(event.details.get(key))) for event in events for key, label in _PEOPLE_IN_DETAILS.items()}
     condition = Q(pk=None)
-    for label, path in _PEOPLE.items():
+    for label, path in people_paths.items():
         condition |= Q(**{f"{path}__in": [key for kind, key in wanted if kind == label and key.isdecimal()]})
-    names = {}
-    for name, email, *keys in User.objects.filter(condition).values_list("name", "email", *_PEOPLE.values()):
-        names |= {(label, str(key)): name or email for label, key in zip(_PEOPLE, keys, strict=True) if key}
+    names: Names = {}
+    for name, email, *keys in User.objects.filter(condition).values_list("name", "email", *people_paths.values()):
+        names |= {(label, str(key)): name or email for label, key in zip(people_paths, keys, strict=True) if key}
     return names
 
 

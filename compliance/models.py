@@ -432,7 +432,7 @@ class Purge(models.Model):
 
     class Status(models.TextChoices):
         SEARCHING = "searching"
-        FOUND = "found", "Waiting for your decision"
+        FOUND = "found", "Waiting for a decision"
         PURGING = "purging"
         DONE = "done"
         NOT_FOUND = "not_found", "Not found"

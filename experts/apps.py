@@ -28,4 +28,7 @@ class ExpertsConfig(AppConfig):
     verbose_name = "Workforce"
 
     def ready(self) -> None:
+        from compliance.audit_search import people_paths
+
+        people_paths["experts.expert"] = "expert__pk"
         post_migrate.connect(add_starter_rows, sender=self)

@@ -33,7 +33,7 @@ class SearchForm(forms.Form):
         label="Action or target",
         required=False,
         max_length=200,
-        widget=forms.SearchInput({"placeholder": "grant revoked, or task 12"}),
+        widget=forms.SearchInput({"placeholder": "grant revoked"}),
     )
     person = forms.CharField(
         required=False, max_length=254, widget=forms.SearchInput({"placeholder": "Name or e-mail"})
@@ -50,7 +50,10 @@ class SearchForm(forms.Form):
 
 @admin.register(AuditEvent)
 class AuditEventAdmin(ProjectAdmin):
-    fields = ["at", "actor", "action", "target_type", "target_id", "project", "details", "sequence", "digest"]
+    fields = ["at", "person", "action", "target_type", "target_id", "project", "details", "sequence", "digest"]
+
+    def person(self, event: AuditEvent) -> str | None:
+        return f"{event.actor.name} ({event.actor.email})" if event.actor else None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[AuditEvent]:
         return visible_audit_events(acting_user(request)).select_related("actor", "project")
@@ -59,7 +62,8 @@ class AuditEventAdmin(ProjectAdmin):
         model = row and audit_search.model_of(row)
         if not (model and self.admin_site.is_registered(model)):
             return []
-        return [("Open its target", self.admin_site.get_model_admin(model).page_of(model(pk=row.target_id)))]  # type: ignore[attr-defined]
+        page: Any = self.admin_site.get_model_admin(model)
+        return [("Open its target", page.page_of(model(pk=row.target_id)))] if page.may_view(user) else []
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         if not self.has_view_permission(request):
@@ -118,7 +122,13 @@ class ReadFlagAdmin(ProjectAdmin):
     list_filter = [StateFilter, ("project", VisibleFilter)]
     list_select_related = ["user", "project"]
     search_fields = ["user__name", "user__email"]
-    fields = ["user", "project", "reads", "since", "raised_at", "closed_by", "closed_at", "note"]
+    fields = ["person", "project", "reads", "since", "raised_at", "closed", "note"]
+
+    def person(self, flag: ReadFlag) -> str:
+        return f"{flag.user.name} ({flag.user.email})"
+
+    def closed(self, flag: ReadFlag) -> str:
+        return f"By {flag.closed_by} on {timezone.localdate(flag.closed_at):%d %b %Y}" if flag.closed_at else "Not yet"
 
     def links(self, user: User, row: ReadFlag | None) -> list[tuple[str, str]]:
         if row is None:

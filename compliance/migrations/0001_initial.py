@@ -203,7 +203,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('encrypted_secret', models.TextField(blank=True)),
-                ('status', models.CharField(choices=[('searching', 'Searching'), ('found', 'Waiting for your decision'), ('purging', 'Purging'), ('done', 'Done'), ('not_found', 'Not found'), ('cancelled', 'Cancelled')], default='searching', max_length=10)),
+                ('status', models.CharField(choices=[('searching', 'Searching'), ('found', 'Waiting for a decision'), ('purging', 'Purging'), ('done', 'Done'), ('not_found', 'Not found'), ('cancelled', 'Cancelled')], default='searching', max_length=10)),
                 ('places', models.JSONField(default=list)),
                 ('removes_unreadable_files', models.BooleanField(default=False)),
                 ('asked_at', models.DateTimeField(default=django.utils.timezone.now)),

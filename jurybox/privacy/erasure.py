@@ -30,6 +30,7 @@ from jurybox.privacy.inventory import TABLE, TASK, Entry
 from jurybox.privacy.rewriting import (
     Edits,
     blank,
+    change_matching,
     change_rows,
     everywhere,
     in_batches,
@@ -188,5 +189,4 @@ def _blank_personal(entry: Entry, user: User, without_name: Change) -> None:
     change_rows(theirs, dict.fromkeys(names, partial(blank, tombstone=TOMBSTONE)))
     if not entry.project:  # notes on other experts may name them
         notes = [name for name in names if isinstance(entry.model._meta.get_field(name), TextField)]
-        edits = dict.fromkeys(notes, without_name)
-        change_rows(entry.rows(pk__in=[pk for pk, _ in rows_to_change(entry.rows(), edits)]), edits)
+        change_matching(entry.rows(), dict.fromkeys(notes, without_name))

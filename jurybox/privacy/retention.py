@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.db.models import CharField, Q, QuerySet
+from django.db.models import CharField, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Cast
 from django.utils import timezone
 
@@ -59,9 +59,14 @@ def past_their_time(project_id: int, cutoff: datetime) -> list[QuerySet]:
     ended = Round.objects.filter(own, status__in=[Round.Status.CLOSED, Round.Status.RELEASED])
     ended = ended.exclude(releases__status__in=Release.PENDING)
     rounds = ended.filter(closed_at__lt=cutoff).exclude(released_at__gte=cutoff)
-    is_stale_copy = Q(purpose=Task.Purpose.GOLD, round__in=ended, source__round__in=rounds)
-    tasks = Task.objects.filter(own, Q(round__in=rounds) | is_stale_copy)
-    kept_runs = Run.objects.filter(task__project=project_id, trace__isnull=False).exclude(task__in=tasks)
+
+    def is_over(task: str) -> Q:
+        """A copy of gold goes with its source, once its own round has ended."""
+        stale_copy = {"purpose": Task.Purpose.GOLD, "round__in": ended, "source__round__in": rounds}
+        return Q(**{f"{task}round__in": rounds}) | Q(**{f"{task}{key}": value for key, value in stale_copy.items()})
+
+    runs_of_trace = Run.objects.filter(trace=OuterRef("pk"))
+    kept_runs = runs_of_trace.filter(~Exists(Run.objects.filter(is_over("task__"), pk=OuterRef("pk"))))
     busy = Attempt.objects.filter(status__in=Attempt.UNDER_WAY).values("entry__task__candidate")
     candidates = Candidate.objects.filter(old).exclude(status__in=Candidate.UNDER_WAY).exclude(pk__in=busy)
     changed = AuditEvent.objects.filter(own, action="repository.changed", at__gte=cutoff).values("target_id")
@@ -70,8 +75,8 @@ def past_their_time(project_id: int, cutoff: datetime) -> list[QuerySet]:
     recent_runs = runs.filter(Q(ended_at=None) | Q(ended_at__gte=cutoff))
     return [
         rounds,
-        tasks,
-        Trace.objects.filter(old, emptied_at=None).exclude(pk__in=kept_runs.values("trace")),
+        Task.objects.filter(own, is_over("")),
+        Trace.objects.filter(old, ~Exists(kept_runs), emptied_at=None),
         Upload.objects.filter(old).exclude(status=Upload.Status.WAITING),
         RatingImport.objects.filter(old),
         repositories.exclude(bundle=""),

@@ -89,6 +89,11 @@ def change_rows(rows: QuerySet, edits: Edits) -> list[Any]:
     return changed
 
 
+def change_matching(rows: QuerySet, edits: Edits) -> None:
+    """The same, locking only the rows that need it."""
+    change_rows(rows.filter(pk__in=[pk for pk, _ in rows_to_change(rows, edits)]), edits)
+
+
 def _fitted(model: type[Model], name: str, value: Any) -> Any:
     """A marker may be longer than the text that it replaces."""
     return value[: getattr(model._meta.get_field(name), "max_length", None)] if isinstance(value, str) else value
@@ -108,9 +113,5 @@ def rewrite_in_transit(people: QuerySet[User], change: Change) -> None:
     def edit_mail(message: dict[str, str]) -> dict[str, str]:
         return edit(message) | {"to": message["to"]} if message["to"] in addresses else message
 
-    for rows, edits in [
-        (mail, {"arguments": edit_mail}),
-        (IdempotencyKey.objects.filter(user__in=people), {"body": edit_answer}),
-    ]:
-        found = [pk for pk, _ in rows_to_change(rows, edits)]
-        change_rows(rows.filter(pk__in=found), edits)
+    change_matching(mail, {"arguments": edit_mail})
+    change_matching(IdempotencyKey.objects.filter(user__in=people), {"body": edit_answer})

@@ -130,8 +130,8 @@ def _shown(place: Place) -> dict[str, Any]:
     model = Release if place.label == Archive._meta.label else apps.get_model(place.label)  # they share their ids
     route = f"admin:{model._meta.app_label}_{model._meta.model_name}_change"
     has_page = admin.site.is_registered(model)
-    links = [(pk if pk.isdecimal() else pk[:8], has_page and reverse(route, args=[pk])) for pk in place.ids]
-    part = place.field and apps.get_model(place.label)._meta.get_field(place.field).verbose_name  # type: ignore[union-attr]
+    links = [(f"#{pk}" if pk.isdecimal() else pk[:8], has_page and reverse(route, args=[pk])) for pk in place.ids]
+    part = place.field and apps.get_model(place.label)._meta.get_field(place.field).verbose_name
     fate = "Replaced by a marker"
     if place.is_file:
         fate = "Withdrawn, and the file removed" if model is Release else "The file is removed"

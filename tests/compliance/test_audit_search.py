@@ -40,6 +40,8 @@ def test_an_auditor_searches_by_person_project_action_target_and_date(manager, p
     assert found(browser, kind="unblinding") == found(browser, kind="reads", person=manager.email) == both[1:]
     assert found(browser, first=today + timedelta(days=1)) == found(browser, last=today - timedelta(days=1)) == []
     assert f"role: auditor; user: {auditor.name}" in browser.get(LOG, {"q": "grant"}).text
+    event = browser.get(LOG, {"kind": "reads"}).context["lines"][0].event
+    assert "Open its target" in browser.get(f"{LOG}{event.pk}/change/").text
 
 
 @pytest.mark.parametrize("search", [{"first": "soon"}, {"last": "9999-12-31"}, {"project": 10**6}])
@@ -111,6 +113,11 @@ def test_many_different_reads_raise_one_flag_that_another_manager_closes(manager
     flag = ReadFlag.objects.get()
     assert (flag.user, flag.reads) == (manager, 5)
     assert "read unusually much" in browser.get("/admin/").text
+    assert [len(browser.get(flags, {"state": state}).context["cl"].result_list) for state in ("open", "closed")] == [
+        1,
+        0,
+    ]
+    assert manager.email in browser.get(f"{flags}{flag.pk}/change/").text
     with pytest.raises(RuleError, match="another manager"):
         read_flags.close_flag(actor=manager, flag_id=flag.pk, reason="Mine.")
 
@@ -123,3 +130,15 @@ def test_many_different_reads_raise_one_flag_that_another_manager_closes(manager
     read_flags.raise_flags()
     assert ReadFlag.objects.count() == 2
     assert count_for(browser, flags) == with_one
+
+
+def test_a_manager_does_not_learn_of_another_projects_client(manager, project):
+    own = make_member(project, Role.CLIENT)
+    other = make_member(factories.make_project(factories.make_manager()), Role.CLIENT)
+    for client in (own, other):
+        browser_for(client)
+        Browser().post(reverse("account_login"), {"login": client.email, "password": "wrong"})
+    browser = browser_for(manager)
+
+    assert len(found(browser, person=own.email, kind="sign-ins")) == 2
+    assert found(browser, person=other.email) == []

@@ -1,5 +1,7 @@
 """The route tables' project has a row of nearly every kind. A marker goes into each declared field."""
 
+import json
+
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -7,7 +9,10 @@ from django.db import IntegrityError, models
 from django.urls import reverse
 from django.utils import timezone
 
+from compliance.models import IdempotencyKey
 from core import frozen
+from core.mail import deliver_mail
+from core.outbox import enqueue
 from harness.models import Attempt
 from jurybox.privacy import erasure, inventory, retention
 from tasks.services.closing import close_round
@@ -55,9 +60,12 @@ def test_a_purge_reaches_every_declared_field(world):
     for entry in inventory.TABLE:
         if entry.project:
             plant(entry, entry.of_project(world.project.pk), f"{entry.content} {entry.kept}".split())
+    manager = world.users["manager"]
+    enqueue(deliver_mail, to=manager.email, subject="News", body=SECRET)
+    IdempotencyKey.objects.create(user=manager, key="once", status=201, body=json.dumps({"title": SECRET}))
     assert len(places_of(SECRET)) > 100
 
-    purge(world.users["manager"], world.project)
+    purge(manager, world.project)
 
     assert places_of(SECRET) == set()
 
