@@ -1,8 +1,9 @@
 """Claims and submits over HTTP, against a throw-away production stack with two web processes and a worker.
 
-    python bench/claims.py --tasks 100000 [--finished 0.99] [--json]
+    python bench/claims.py --tasks 100000 [--finished 0.99] [--embedded] [--json]
 
-It needs PostgreSQL's and Redis's programs. A cycle is one claim and one submit of a judgment with its reasons. Three
+It needs PostgreSQL's and Redis's programs, unless `--embedded` has it run `jurybox serve` on SQLite instead.
+A cycle is one claim and one submit of a judgment with its reasons. Three
 experts first work alone, in turn: an ordinary one, one far ahead of the others, and one who qualifies for 1% of the
 tasks. Then the whole crowd works at once, while the worker seals the audit log, checks judgments and settles tasks.
 """
@@ -10,22 +11,30 @@ tasks. Then the whole crowd works at once, while the worker seals the audit log,
 import argparse
 import json
 import os
+import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from random import Random
 from typing import Any
+from urllib.request import ProxyHandler, build_opener
 
-from throwaway import join_stack
+from throwaway import join_stack, start_throwaway
 
 sys.path.append(str(Path(__file__).parents[1]))
-from deploy.stack import HOST, Stack
+from deploy.stack import HOST, JURYBOX, Stack, free_ports
+from jurybox.cli.installation import migrate
 
 WORDS = [f"{a}{b}{c}" for a in "bdfgklmnprst" for b in "aeiou" for c in ("ck", "ft", "ld", "mp", "nt", "st")]
+UNTHROTTLED = 1_000_000
+IDLE_SECONDS = 15
 SOLO_CYCLES = 200
 WARM_UP_CYCLES = 10
 chance = Random(1)
@@ -121,15 +130,47 @@ def overfilled_tasks(seats: int) -> int:
     return len(twice | {task for task, count in by_task.items() if count > seats + added.get(task, 0)})
 
 
-def measure(stack: Stack, options: argparse.Namespace) -> dict[str, Any]:
-    from claims_round import SEATS, open_round
+@contextmanager
+def production(options: argparse.Namespace) -> Iterator[tuple[int, Any, dict[str, Any]]]:
+    """The port, the crowd, and any figures of this mode's own."""
+    with Stack(durable=False, settings={"API_REQUESTS_PER_MINUTE": UNTHROTTLED}) as stack:
+        stack.stop("beat")  # so that no job sees half a round
+        join_stack(stack.environment)
+        from claims_round import open_round
+
+        crowd = open_round(options.tasks, options.experts, options.finished)
+        stack.start("beat")
+        yield stack.ports[0], crowd, {}
+
+
+@contextmanager
+def embedded(options: argparse.Namespace) -> Iterator[tuple[int, Any, dict[str, Any]]]:
+    with tempfile.TemporaryDirectory() as folder:
+        start_throwaway(Path(folder))
+        from claims_round import open_round
+
+        migrate()
+        crowd, [port] = open_round(options.tasks, options.experts, options.finished), free_ports(1)
+        environment = os.environ | {"JURYBOX_API_REQUESTS_PER_MINUTE": str(UNTHROTTLED)}
+        with subprocess.Popen([*JURYBOX, "serve", f"--port={port}"], env=environment, stdout=sys.stderr) as server:
+            try:
+                time.sleep(IDLE_SECONDS)
+                with build_opener(ProxyHandler({})).open(f"http://{HOST}:{port}/accounts/login/"):
+                    status = dict(
+                        line.split(":", 1) for line in Path(f"/proc/{server.pid}/status").read_text().splitlines()
+                    )
+                yield port, crowd, {"idle_mb": round(int(status["VmRSS"].split()[0]) * 1024 / 1e6)}
+            finally:
+                server.terminate()
+
+
+def measure(port: int, crowd: Any, options: argparse.Namespace) -> dict[str, Any]:
+    from claims_round import SEATS
 
     from core.models import Job
 
-    crowd = open_round(options.tasks, options.experts, options.finished)
-    stack.start(*stack.parts)
     figures: dict[str, Any] = {"tasks": options.tasks, **count_queries(crowd.tokens[0], crowd.dimensions)}
-    shifts = {name: Shift(stack.ports[0], crowd.dimensions) for name in ("warm_up", "narrow", "ahead", "solo", "crowd")}
+    shifts = {name: Shift(port, crowd.dimensions) for name in ("warm_up", "narrow", "ahead", "solo", "crowd")}
     with ThreadPoolExecutor(options.experts) as pool:
         share = options.tasks * (1 - options.finished) / 100  # a small round must last for the crowd
         list(pool.map(lambda token: shifts["warm_up"].work(token, int(min(WARM_UP_CYCLES, share))), crowd.tokens))
@@ -163,14 +204,13 @@ def main() -> None:
     parser.add_argument("--finished", type=float, default=0, help="The share of the tasks that is settled already")
     parser.add_argument("--experts", type=int, default=16)
     parser.add_argument("--seconds", type=float, default=25)
+    parser.add_argument("--embedded", action="store_true")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     if options.tasks * (1 - options.finished) < 20 or options.experts < 3:
         parser.error("It takes at least 20 unfinished tasks and 3 experts.")
-    with Stack(durable=False, settings={"API_REQUESTS_PER_MINUTE": 1_000_000}) as stack:
-        stack.stop("beat")  # so that no job sees half a round
-        join_stack(stack.environment)
-        figures = measure(stack, options)
+    with (embedded if options.embedded else production)(options) as (port, crowd, more):
+        figures = measure(port, crowd, options) | more
     print(json.dumps(figures) if options.json else "\n".join(f"{name:<28} {value}" for name, value in figures.items()))
 
 

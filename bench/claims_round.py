@@ -1,8 +1,9 @@
-"""A large open round for `claims.py`, on a throw-away PostgreSQL. Its rows are inserted in bulk."""
+"""A large open round for `claims.py`, in a throw-away database. Its rows are inserted in bulk."""
 
 from dataclasses import dataclass
 from itertools import product
 
+from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.utils import timezone
 from release_round import FIRST_ID, insert, steps, text
@@ -50,17 +51,15 @@ def open_round(tasks: int, experts: int, finished: float) -> Crowd:
     filler = _Filler(round, lanes, _lane(round, rare, 3), [expert.pk for expert in crowd], ahead.pk)
     done = FIRST_ID + int(tasks * finished)
     with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SET LOCAL session_replication_role = replica")  # spares millions of foreign key checks
+        if connection.vendor == "postgresql":
+            cursor.execute("SET LOCAL session_replication_role = replica")  # spares millions of foreign key checks
         for start in range(FIRST_ID, FIRST_ID + tasks, BATCH):
             filler.add(range(start, min(start + BATCH, FIRST_ID + tasks)), done, (done + FIRST_ID + tasks) // 2)
-        for model in (Task, Run):
-            cursor.execute(
-                "SELECT setval(pg_get_serial_sequence(%s, 'id'), %s)", [model._meta.db_table, FIRST_ID + tasks]
-            )
-        cursor.execute("SELECT setval(pg_get_serial_sequence('tasks_seat', 'id'), %s)", [SEATS * (FIRST_ID + tasks)])
+        for statement in connection.ops.sequence_reset_sql(no_style(), [Task, Run, Seat]):
+            cursor.execute(statement)
         prepare_routing(round)
     run_due_jobs()
-    connection.cursor().execute("VACUUM ANALYZE")
+    connection.cursor().execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "ANALYZE")
     *tokens, ahead_token, narrow_token = (create_token(actor=e.user, name="Bench", scopes=[Scope.WORK]) for e in pool)
     asked = rubric_of(round).version.dimensions.filter(owner_only=False)
     return Crowd(tokens, ahead_token, narrow_token, [dimension.key for dimension in asked])
@@ -74,7 +73,7 @@ class _Filler:
     def __init__(self, round: Round, lanes: list[Lane], rare: Lane, crowd: list[int], ahead: int) -> None:
         self.round, self.lanes, self.rare, self.crowd, self.ahead = round, lanes, rare, crowd, ahead
         made = [Trace("atif", steps(text(400))) for _ in range(20)]
-        self.traces = [trace.pk for trace in store_traces(round.project, made)]
+        self.traces = [trace.pk.hex for trace in store_traces(round.project, made)]
 
     def add(self, ids: range, done_before: int, ahead_before: int) -> None:
         """A task and its run share their number. Finished work has no judgments, since no claim reads any."""

@@ -76,7 +76,13 @@ class _Statement:
         if any(isinstance(value, date) or _SQLITE_DATE.match(str(value)) for value in self._constants):
             raise TypeError("A prepared query would keep this date for good. Use `prepared.now()`, or an argument.")
         self._name = f"prepared_{next(_numbers)}"
+        self._converters: Any = None
         self._known_to: WeakSet[Any] = WeakSet()  # connections
+
+    def converters(self, columns: list[Any]) -> Any:
+        if self._converters is None:
+            self._converters = self.compiler.get_converters(columns)
+        return self._converters
 
     def bound(self, values: list[Any]) -> tuple[str, list[Any]]:
         connection = connections[DEFAULT_DB_ALIAS]
@@ -133,6 +139,7 @@ class prepared(_Prepared, Generic[Arguments, Row]):
         queryset, statement, values = self._find(args, kwargs)
         compiler: Any = copy.copy(statement.compiler)
         compiler.connection, compiler.as_sql = connections[DEFAULT_DB_ALIAS], lambda: statement.bound(values)
+        compiler.get_converters = statement.converters
         query = copy.copy(queryset.query)
         query.get_compiler = lambda *_, **__: compiler
         return iter(queryset._iterable_class(SimpleNamespace(**vars(queryset), query=query, db=DEFAULT_DB_ALIAS)))

@@ -33,6 +33,7 @@ api: list[URLPattern | URLResolver] = [
 
 # Each app spells out its own addresses under /expert/, /admin/ and /portal/.
 urlpatterns = [
+    path("api/v1/", include(api)),
     path("", home, name="home"),
     path("expert/", expert_home, name="expert_home"),
     path("admin/set-up/", set_up, name="set_up"),
@@ -54,5 +55,4 @@ urlpatterns = [
     path("", include("releases.urls")),
     path("", include("harness.urls")),
     path("admin/", admin.site.urls),
-    path("api/v1/", include(api)),
 ]
