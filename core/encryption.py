@@ -9,8 +9,13 @@ from django.utils.crypto import salted_hmac
 from core.errors import RuleError
 
 
+def secret_keys() -> list[str]:
+    """The current one first."""
+    return [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
+
+
 def _cipher() -> MultiFernet:
-    secrets = [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
+    secrets = secret_keys()
     keys = (salted_hmac("jurybox.encryption", "", secret, algorithm="sha256").digest() for secret in secrets)
     return MultiFernet([Fernet(base64.urlsafe_b64encode(key)) for key in keys])
 

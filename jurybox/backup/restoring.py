@@ -13,6 +13,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
 from core import schema
+from core.encryption import secret_keys
 from core.errors import RuleError
 from jurybox.backup import rows
 from jurybox.backup.archive import KEYS, Backup, file_member, table_member
@@ -22,7 +23,7 @@ from jurybox.data_folder import DEMO_MARKER, DEMO_TOOLS, store_secrets
 def restore_backup(backup: Backup, *, keep_keys: bool) -> None:
     """`keep_keys` writes the backup's keys to the data folder."""
     _require_empty_database()
-    if not set(backup.keys) <= {settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS}:
+    if not set(backup.keys) <= set(secret_keys()):
         raise RuleError(
             "The backup's secrets are encrypted with another key than this installation has. "
             f"Set JURYBOX_SECRET_KEY and JURYBOX_OLD_SECRET_KEYS from {KEYS} in the backup, which is a ZIP. "

@@ -16,6 +16,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from compliance import audit
+from core.encryption import secret_keys
 from core.errors import RuleError
 from jurybox import __version__
 from jurybox.backup import rows
@@ -74,7 +75,7 @@ def write_archive(output: IO[bytes], tables: dict[str, type[Model]], applied: li
             missing_files=sorted(named & files.missing),
             demo=(settings.DATA_DIR / DEMO_MARKER).read_text() if settings.IS_DEMO else None,
         )
-        writer.finish(manifest, [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS])
+        writer.finish(manifest, secret_keys())
     return manifest
 
 
