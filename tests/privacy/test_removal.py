@@ -193,6 +193,16 @@ def test_an_expert_exports_their_own_data_and_nothing_of_a_project(story):
     assert not any(text in response.text for text in (SECRET, story.project.name, "md5$", "gold"))
 
 
+def test_a_managers_copy_holds_only_the_work_in_their_own_projects(story):
+    path = reverse("download_expert_data", args=[story.expert.pk])
+
+    own, other = (browser_for(manager).get(path).json() for manager in (story.manager, factories.make_manager()))
+
+    for name in ("scoring.judgment", "scoring.score", "compliance.ndasignature"):
+        assert own[name] and not other[name]
+    assert other["experts.expert"] == own["experts.expert"] and "judgment.submitted" not in str(other["actions"])
+
+
 def test_an_erased_expert_is_named_nowhere_and_their_work_and_releases_stay(story, settings, tmp_path):
     settings.HAS_MAIL_SERVER = True
     user, before, release = story.expert.user, figures(), content_of(story.release)
