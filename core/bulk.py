@@ -26,7 +26,7 @@ def insert(sample: Model, columns: Sequence[str], rows: Iterable[tuple[Any, ...]
     """Add rows that are like `sample` but for the named columns, whose values come as the database takes them."""
     rest = [field for field in sample._meta.concrete_fields if field.column not in columns and not field.primary_key]
     same = tuple(field.get_db_prep_save(field.pre_save(sample, True), connection) for field in rest)
-    names = [connection.ops.quote_name(name) for name in (*columns, *(field.column for field in rest))]
+    names = [connection.ops.quote_name(name) for name in (*columns, *(str(field.column) for field in rest))]
     target = f"{connection.ops.quote_name(sample._meta.db_table)} ({', '.join(names)})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":

@@ -62,7 +62,7 @@ class _Placeholder(Expression):
         super().__init__(_FIELDS[kind])
         self.place = place
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         return (f"${self.place + 1}", []) if connection.vendor == "postgresql" else ("%s", [self])
 
     def get_group_by_cols(self) -> list[Any]:

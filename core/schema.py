@@ -1,6 +1,7 @@
 """Brings a database up to date."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.apps import apps
 from django.core.management import call_command
@@ -37,7 +38,7 @@ def create_tables(models: Iterable[type[Model]], migrations: Iterable[tuple[str,
 
     So whatever a new installation needs beyond its tables belongs in a `post_migrate` hook, not in a migration.
     """
-    applied = MigrationRecorder.Migration
+    applied: Any = MigrationRecorder.Migration
     with connection.schema_editor() as editor:
         for model in [applied, *models]:
             if model._meta.can_migrate(connection):

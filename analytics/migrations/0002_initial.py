@@ -1,7 +1,4 @@
-import django.core.validators
 import django.db.models.deletion
-import django.utils.timezone
-from django.conf import settings
 from django.db import migrations, models
 
 
@@ -14,256 +11,33 @@ class Migration(migrations.Migration):
         ('compliance', '0001_initial'),
         ('scoring', '0001_initial'),
         ('tasks', '0001_initial'),
-        ('traces', '0001_initial'),
-        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
-        migrations.CreateModel(
-            name='MinedTrace',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('user', models.CharField(blank=True, max_length=16)),
-                ('date', models.DateField()),
-                ('identity', models.CharField(blank=True, max_length=64)),
-                ('run_outcome', models.CharField(blank=True, max_length=30)),
-                ('category', models.CharField(choices=[('coding', 'Coding'), ('work', 'Work'), ('chat', 'Chat')], max_length=10)),
-                ('language', models.CharField(blank=True, max_length=8)),
-                ('prompt_length', models.PositiveIntegerField(default=0)),
-                ('prompt_has_code', models.BooleanField(default=False)),
-                ('repository', models.CharField(blank=True, max_length=200)),
-                ('stack', models.CharField(blank=True, max_length=100)),
-                ('task_type', models.CharField(blank=True, max_length=100)),
-                ('difficulty', models.PositiveSmallIntegerField(blank=True, null=True)),
-                ('confirmed_success', models.FloatField(null=True)),
-                ('praise_over_complaint', models.FloatField(null=True)),
-                ('weighted_feedback', models.FloatField(null=True)),
-                ('bash_reliability', models.FloatField(null=True)),
-                ('first_try_reliability', models.FloatField(null=True)),
-                ('bash_recovery', models.FloatField(null=True)),
-                ('correction_success', models.FloatField(null=True)),
-                ('steering_effort', models.FloatField(null=True)),
-                ('no_tool_hallucination', models.FloatField(null=True)),
-                ('bash_exempt_share', models.FloatField(null=True)),
-                ('reaction_count', models.PositiveIntegerField(default=0)),
-                ('definitions_version', models.PositiveSmallIntegerField()),
-                ('classifier_version', models.CharField(max_length=300)),
-                ('mined_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('arm', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.arm')),
-            ],
-            options={
-                'verbose_name': 'log',
-            },
-        ),
-        migrations.CreateModel(
-            name='PseudonymKey',
-            fields=[
-                ('project', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='+', serialize=False, to='compliance.project')),
-                ('encrypted_key', models.TextField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name='ImprovementBoard',
-            fields=[
-            ],
-            options={
-                'proxy': True,
-                'default_permissions': (),
-                'indexes': [],
-                'constraints': [],
-            },
-            bases=('compliance.project',),
-        ),
-        migrations.CreateModel(
-            name='ProjectLogs',
-            fields=[
-            ],
-            options={
-                'verbose_name': 'project',
-                'verbose_name_plural': "projects' logs",
-                'proxy': True,
-                'default_permissions': (),
-                'indexes': [],
-                'constraints': [],
-            },
-            bases=('compliance.project',),
+        migrations.AddField(
+            model_name='series',
+            name='rubric_version',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='scoring.rubricversion'),
         ),
         migrations.AddField(
-            model_name='alert',
-            name='acknowledged_by',
-            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
-        ),
-        migrations.AddField(
-            model_name='alert',
-            name='arm',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.arm'),
-        ),
-        migrations.AddField(
-            model_name='alert',
-            name='project',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='alerts', to='compliance.project'),
-        ),
-        migrations.AddField(
-            model_name='alert',
-            name='round',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='alerts', to='tasks.round'),
-        ),
-        migrations.AddField(
-            model_name='allocation',
-            name='created_by',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
-        ),
-        migrations.AddField(
-            model_name='allocation',
-            name='project',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='allocations', to='compliance.project'),
-        ),
-        migrations.AddField(
-            model_name='draw',
-            name='allocation',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='draws', to='analytics.allocation'),
-        ),
-        migrations.AddField(
-            model_name='draw',
-            name='arm',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.arm'),
-        ),
-        migrations.AddField(
-            model_name='draw',
-            name='project',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='draws', to='compliance.project'),
-        ),
-        migrations.AddField(
-            model_name='labelcorrection',
-            name='corrected_by',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
-        ),
-        migrations.AddField(
-            model_name='labelcorrection',
-            name='trace',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='label_corrections', to='traces.trace'),
-        ),
-        migrations.CreateModel(
-            name='LogUpload',
-            fields=[
-                ('upload', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='+', serialize=False, to='traces.upload')),
-                ('facts', models.JSONField(default=dict)),
-                ('folders', models.CharField(blank=True, choices=[('', 'Nothing'), ('arm', 'The arm: arm/file'), ('user', 'The user: user/file'), ('arm/user', 'The arm, then the user: arm/user/file'), ('user/arm', 'The user, then the arm: user/arm/file')], max_length=10)),
-                ('file_count', models.PositiveIntegerField(null=True)),
-                ('files_read', models.PositiveIntegerField(default=0)),
-                ('added', models.PositiveIntegerField(default=0)),
-                ('continued', models.PositiveIntegerField(default=0)),
-                ('duplicates', models.PositiveIntegerField(default=0)),
-                ('problem_count', models.PositiveIntegerField(default=0)),
-                ('problems', models.JSONField(default=list)),
-                ('removed_at', models.DateTimeField(blank=True, null=True)),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='log_uploads', to='compliance.project')),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Look',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('closed_at', models.DateTimeField()),
-                ('number', models.PositiveSmallIntegerField(null=True)),
-                ('data', models.JSONField()),
-                ('round', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='looks', to='tasks.round')),
-            ],
-        ),
-        migrations.AddField(
-            model_name='alert',
-            name='look',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='alerts', to='analytics.look'),
-        ),
-        migrations.CreateModel(
-            name='MinedDetail',
-            fields=[
-                ('mined', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='detail', serialize=False, to='analytics.minedtrace')),
-                ('data', models.JSONField()),
-            ],
-        ),
-        migrations.AddField(
-            model_name='minedtrace',
-            name='draw',
-            field=models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='log', to='analytics.draw'),
-        ),
-        migrations.AddField(
-            model_name='minedtrace',
-            name='project',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='mined_traces', to='compliance.project'),
-        ),
-        migrations.AddField(
-            model_name='minedtrace',
-            name='run',
-            field=models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='mined', to='tasks.run'),
-        ),
-        migrations.AddField(
-            model_name='minedtrace',
-            name='trace',
-            field=models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='mined', to='traces.trace'),
-        ),
-        migrations.CreateModel(
-            name='Result',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('method_version', models.PositiveSmallIntegerField()),
-                ('seed', models.PositiveIntegerField()),
-                ('data', models.JSONField()),
-                ('judgment_ids', models.JSONField()),
-                ('severity', models.JSONField()),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('shared_at', models.DateTimeField(blank=True, null=True)),
-                ('withdrawn_at', models.DateTimeField(blank=True, null=True)),
-                ('round', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='results', to='tasks.round')),
-                ('shared_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Series',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('false_alert_percent', models.FloatField()),
-                ('planned_rounds', models.PositiveSmallIntegerField()),
-                ('ended_at', models.DateTimeField(null=True)),
-                ('anchor', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.arm')),
-                ('baseline', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.round')),
-                ('rubric_version', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='scoring.rubricversion')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='series', to='tasks.study')),
-            ],
-            options={
-                'verbose_name_plural': 'series',
-            },
+            model_name='series',
+            name='study',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='series', to='tasks.study'),
         ),
         migrations.AddField(
             model_name='look',
             name='series',
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='looks', to='analytics.series'),
         ),
-        migrations.CreateModel(
-            name='StoredBoard',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('question', models.CharField(max_length=600)),
-                ('fingerprint', models.CharField(blank=True, max_length=200)),
-                ('data', models.JSONField(null=True)),
-                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='stored_boards', to='compliance.project')),
-            ],
+        migrations.AddField(
+            model_name='storedboard',
+            name='project',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='stored_boards', to='compliance.project'),
         ),
-        migrations.CreateModel(
-            name='Thresholds',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('false_alert_percent', models.FloatField(default=5, help_text='Over all the dimensions and planned rounds of a series. A change applies from the next series.', validators=[django.core.validators.MinValueValidator(0.1), django.core.validators.MaxValueValidator(20)], verbose_name='chance of any false alert (%)')),
-                ('planned_rounds', models.PositiveSmallIntegerField(default=12, help_text='Fewer rounds make each test more sensitive. When they are used up, a new series begins.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(100)], verbose_name='rounds in a series')),
-                ('same_margin', models.FloatField(default=0.1, help_text='Two arms are the same only if the whole interval of the GSB score lies this close to 0.', validators=[django.core.validators.MinValueValidator(0.01), django.core.validators.MaxValueValidator(1)], verbose_name='margin for "same"')),
-                ('steady_margin', models.FloatField(default=0.25, help_text='In rubric points. A trend is steady only if the whole interval of its change lies this close to 0.', validators=[django.core.validators.MinValueValidator(0.01), django.core.validators.MaxValueValidator(5)], verbose_name='margin for "steady"')),
-                ('bad_score', models.PositiveSmallIntegerField(default=2, help_text='A score at or below this counts as a bad outcome.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(9)], verbose_name='highest bad score')),
-                ('study', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='thresholds', to='tasks.study')),
-            ],
-            options={
-                'verbose_name_plural': 'thresholds',
-            },
+        migrations.AddField(
+            model_name='thresholds',
+            name='study',
+            field=models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='thresholds', to='tasks.study'),
         ),
         migrations.AddConstraint(
             model_name='draw',

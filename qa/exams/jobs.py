@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from django.db.models import QuerySet
 from django.urls import reverse
 
@@ -42,7 +44,7 @@ def grade_after_submit(judgment_id: int) -> None:
 
 @subscribe("assignment.skipped")
 def grade_after_skip(assignment_id: str) -> None:
-    for expert_id in ExamEntry.objects.filter(assignment=assignment_id).values_list("attempt__expert", flat=True):
+    for expert_id in ExamEntry.objects.filter(assignment=UUID(assignment_id)).values_list("attempt__expert", flat=True):
         settle_attempt(expert_id)
 
 

@@ -9,7 +9,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ('analytics', '0002_initial'),
+        ('analytics', '0001_initial'),
         ('compliance', '0001_initial'),
         ('experts', '0001_initial'),
         ('qa', '0001_initial'),

@@ -2,10 +2,11 @@
 
 import pytest
 
-from releases.archive.masking import Masker, Person
+from releases.archive.masking import Masker
 from releases.archive.tables import TASK_TABLES
 from releases.archive.training import TrainingViews, split_of
 from tests.factories import six_steps
+from traces.blinding.people import Person
 from traces.formats.model import Origin, Step, StepKind, Trace
 
 

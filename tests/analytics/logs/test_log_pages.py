@@ -1,6 +1,7 @@
 from datetime import date
 
 import pytest
+from django.core.cache import cache
 from django.urls import reverse
 
 from analytics.models import LogUpload, MinedTrace
@@ -57,6 +58,8 @@ def test_lists_take_a_fixed_number_of_queries(project, manager, name):
     few = count_for(browser, address)
     for number in range(3):
         upload(project, talk(prompt=f"Prompt {number}"), arm="Beech", user=str(number))
+
+    cache.clear()  # so that this visit is audited too
 
     assert count_for(browser, address) == few <= 16
 
