@@ -6,8 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, URLResolver, reverse
 
-APP_ORDER = ["tasks", "qa", "analytics", "releases", "harness", "experts", "scoring", "traces", "compliance", "core"]
-UNUSED_ROUTES = {"password_change", "password_change_done", "view_on_site", "autocomplete"}
+UNUSED_ROUTES = {"password_change", "password_change_done", "view_on_site", "autocomplete", "app_list"}
 
 
 class AdminSite(admin.AdminSite):
@@ -43,4 +42,5 @@ class AdminSite(admin.AdminSite):
         return redirect("account_logout")
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
-        return sorted(super().get_app_list(request, app_label), key=lambda app: APP_ORDER.index(app["app_label"]))
+        """The `admin_menu` tag takes the place of the list of apps, which Django would build for every page."""
+        return []

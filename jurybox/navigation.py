@@ -50,6 +50,7 @@ def page_context(request: HttpRequest) -> dict[str, Any]:
         "oidc_name": settings.OIDC_NAME,
         "has_mail_server": settings.HAS_MAIL_SERVER,
         "takes_applications": lambda: Policy.current().takes_applications,
+        "has_accounts": User.objects.exists,
         "currency": settings.CURRENCY,
     }
 

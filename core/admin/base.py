@@ -12,6 +12,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.text import capfirst
 
 from core.admin.decisions import Decision
@@ -196,6 +197,8 @@ class ServiceAdmin(admin.ModelAdmin):
         if hasattr(form, "prepare"):
             form.prepare(request.user, rows)
         back = request.get_full_path() if bulk else self.page_of(rows[0])
+        if url_has_allowed_host_and_scheme(origin := request.GET.get("next", ""), None) and origin.startswith("/"):
+            back = origin
         if form.is_valid():
             with refusals_shown_on(form):
                 if bulk:

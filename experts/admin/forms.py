@@ -20,7 +20,8 @@ STARTS = {
 
 
 def _start_field() -> forms.ChoiceField:
-    return forms.ChoiceField(label="Start at", choices=STARTS, initial=Status.SCREENING)
+    hint = "An applicant is screened, takes an exam and signs an NDA. Start someone whom you already trust at the NDA."
+    return forms.ChoiceField(label="Start at", choices=STARTS, initial=Status.SCREENING, help_text=hint)
 
 
 def _level_field(label: str = "Tier") -> forms.TypedChoiceField:
@@ -31,6 +32,18 @@ class InviteForm(forms.ModelForm):
     email = forms.EmailField(label="E-mail", widget=forms.EmailInput({"class": "vTextField"}))
     name = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"class": "vTextField"}))
     start = _start_field()
+    tier = forms.TypedChoiceField(
+        choices=[("", "Decide later"), *LEVEL_CHOICES],
+        coerce=int,
+        empty_value=None,
+        required=False,
+        help_text="The hardest task that they may take, in each stack ticked above. They get no task without one.",
+    )
+
+    def clean(self) -> None:
+        super().clean()
+        if self.cleaned_data.get("tier") and not self.cleaned_data.get("stacks"):
+            self.add_error("stacks", "Tick the stacks that this tier is for.")
 
 
 class RosterForm(forms.Form):

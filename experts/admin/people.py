@@ -90,7 +90,7 @@ class ExpertAdmin(ManagerAdmin):
         return experts.prefetch_related("stacks", Prefetch("tiers", held, to_attr="held"))
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        return self.fieldsets if obj else [(None, {"fields": ["email", "name", "start", "stacks"]})]
+        return self.fieldsets if obj else [(None, {"fields": ["email", "name", "start", "stacks", "tier"]})]
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         return super().get_form(request, obj, change, **kwargs | ({} if obj else {"form": forms.InviteForm}))

@@ -83,8 +83,11 @@ def invite_expert(
     name: str = "",
     status: str = Expert.Status.SCREENING,
     stacks: Sequence[Stack] = (),
+    tier: int | None = None,
     **profile: Any,
 ) -> Expert:
     """Return the expert with this address. One who is already here stays as they are."""
-    invite_experts(actor=actor, invitees=[Invitee(email, name, stacks=stacks, profile=profile)], status=status)
+    invite_experts(
+        actor=actor, invitees=[Invitee(email, name, stacks=stacks, tier=tier, profile=profile)], status=status
+    )
     return Expert.objects.select_related("user").get(user__email=email.strip().lower())

@@ -57,11 +57,14 @@ def home_context(user: User) -> dict[str, Any]:
     counted = live.annotate(task_count=_count(Q()), settled=_count(Q(station=Task.Station.SETTLED)))
     rounds = counted.order_by("deadline", "pk")[:MOST_ROUNDS]
     waiting = [Waiting(*line) for source in SOURCES for line in source(user)] if user.is_manager else []
+    kinds = set(visible_rounds(user, *STAFF_ROLES).order_by().values_list("status", "study__is_shadow_test").distinct())
+    knows_the_way = any(status == Round.Status.RELEASED or is_shadow_test for status, is_shadow_test in kinds)
     return {
         "waiting": [line for line in waiting if line.number],
         "rounds": [
             (round, max(round.task_count, round.target_tasks), next_step(round, round.task_count, round.settled))
             for round in rounds
         ],
-        "has_rounds": visible_rounds(user, *STAFF_ROLES).exists(),
+        "has_rounds": bool(kinds),
+        "is_beginner": user.is_manager and not knows_the_way,
     }

@@ -9,7 +9,7 @@ from compliance.access import STAFF_ROLES, acting_user
 from compliance.admin.scoped import audit_link
 from core.admin import ServiceAdmin, admin_page
 from jurybox.pages.admin_home import next_step
-from jurybox.pages.shadow_test import links_to_pass_on
+from jurybox.pages.shadow_test import invitations_to_pass_on, links_to_pass_on
 from tasks import progress
 from tasks.access import access_round
 from tasks.attention import NEEDS
@@ -68,6 +68,7 @@ def round_board(request: HttpRequest, round_id: int) -> HttpResponse:
         if is_open and not round.imported_from
         else None,
         invitations=links_to_pass_on(user, round) if round.study.is_shadow_test and is_open and manages else [],
+        unsent=invitations_to_pass_on(user, round).count() if manages and not round.study.is_shadow_test else 0,
         pool_size=len(pool),
         busiest=sorted(pool, key=lambda standing: -standing.seats_taken)[:BUSIEST],
     )

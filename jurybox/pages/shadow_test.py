@@ -7,13 +7,14 @@ from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.core.validators import validate_email
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
 from compliance import accounts
 from compliance.access import acting_user, require_manager, visible_clients, visible_projects
-from compliance.models import Role, User
+from compliance.models import Invitation, Role, User
 from core.admin import admin_page
 from core.errors import RuleError
 from core.forms import DateTimeInput
@@ -103,12 +104,14 @@ def set_up_shadow_test(request: HttpRequest) -> HttpResponse:
     )
 
 
-def links_to_pass_on(user: User, round: Round) -> list[tuple[str, str]]:
+def invitations_to_pass_on(user: User, round: Round) -> QuerySet[Invitation]:
     """This manager's open invitations to the project's people, when no mail server delivers them."""
     if settings.HAS_MAIL_SERVER:
-        return []
+        return Invitation.objects.none()
     sent = accounts.sent_invitations(user).filter(accepted_at=None, expires_at__gt=timezone.now())
-    theirs = (
-        sent.filter(user__in=round.project.grants.live().values("user")).select_related("user").order_by("user__email")
-    )
+    return sent.filter(user__in=round.project.grants.live().values("user"))
+
+
+def links_to_pass_on(user: User, round: Round) -> list[tuple[str, str]]:
+    theirs = invitations_to_pass_on(user, round).select_related("user").order_by("user__email")
     return [(invitation.user.email, accounts.invitation_link(invitation)) for invitation in theirs]

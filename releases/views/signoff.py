@@ -37,11 +37,8 @@ def round_release(request: HttpRequest, round_id: int) -> HttpResponse:
     return admin_page(
         request,
         "releases/round_release.html",
-        f"Release of {round}",
-        crumbs=[
-            ("Rounds", reverse("admin:tasks_round_changelist")),
-            (str(round), reverse("round_board", args=[round.pk])),
-        ],
+        str(round),
+        crumbs=[("Rounds", reverse("admin:tasks_round_changelist"))],
         round=round,
         form=form,
         last=last,

@@ -27,6 +27,7 @@ def test_a_manager_goes_from_the_empty_board_to_drawing_arms(manager, project, p
     make_arm(project, name="Old"), make_arm(project, name="New")
     page = page_for(manager)
 
+    page.get_by_text("Monitoring", exact=True).click()
     page.get_by_role("link", name="Improvement boards").first.click()
     page.get_by_role("link", name=project.name).click()
     page.get_by_role("link", name="Randomised", exact=True).click()

@@ -150,6 +150,15 @@ def test_experts_join_a_study_from_the_list_but_only_one_of_this_managers(projec
     assert "Hushed" not in page
 
 
+def test_an_invitation_can_carry_a_tier_for_its_stacks(manager):
+    browser, values = browser_for(manager), {"email": "ada@example.org", "start": "nda", "tier": 3}
+    assert "Tick the stacks" in browser.post(f"{EXPERTS}add/", values).text
+
+    browser.post(f"{EXPERTS}add/", values | {"stacks": [stack("Go").pk]})
+
+    assert [(tier.stack.name, tier.level) for tier in Expert.objects.get().tiers.current()] == [("Go", 3)]
+
+
 def test_a_manager_invites_and_edits_in_the_admin(manager):
     browser, values = browser_for(manager), {"email": "Ada@example.org", "start": "exam", "stacks": [stack().pk]}
     browser.post(f"{EXPERTS}add/", values)

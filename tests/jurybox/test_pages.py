@@ -50,6 +50,34 @@ def test_the_guided_set_up_leads_from_a_client_to_a_round_and_warns_of_a_small_p
     assert "Each task needs 3 different experts, and the pool has 1." in board.text
 
 
+def test_the_board_says_when_invitation_links_must_be_sent_by_hand(manager, settings):
+    browser = browser_for(manager)
+    board = browser.post(reverse("set_up"), set_up_form(client_email="client@example.com")).url
+
+    settings.HAS_MAIL_SERVER = False
+    assert "1 person has not joined" in browser.get(board).text
+    settings.HAS_MAIL_SERVER = True
+    assert "not joined" not in browser.get(board).text
+
+
+def test_the_first_steps_stay_on_the_home_page_until_a_release(manager, project):
+    round, browser = make_round(project), browser_for(manager)
+    assert "Your first round" in browser.get("/admin/").text
+
+    Round.objects.filter(pk=round.pk).update(status=Round.Status.RELEASED)
+    assert "Your first round" not in browser.get("/admin/").text
+
+
+@pytest.mark.parametrize("origin", ["/admin/", "//example.com/", "https://example.com/", "logout"])
+def test_a_decision_returns_to_where_it_was_asked_for_but_never_to_another_site(origin, manager, project):
+    study = make_round(project).study
+    path = reverse("admin:tasks_study_decide", args=[study.pk, "add_experts"], query={"next": origin})
+
+    answer = browser_for(manager).post(path, {"experts": [make_expert().pk], "confirm": "yes"})
+
+    assert answer.url == (origin if origin == "/admin/" else reverse("admin:tasks_study_change", args=[study.pk]))
+
+
 def test_a_refused_set_up_saves_nothing_and_keeps_what_was_typed(manager):
     page = browser_for(manager).post(reverse("set_up"), set_up_form(**{"arm2-name": "new"}))
 
@@ -114,3 +142,9 @@ def test_no_page_takes_more_queries_for_more_rows(manager, project):
 
     assert counts() == before
     assert max(before[reverse(name)] for name in LISTS[:-1]) <= 12
+
+
+def test_the_sign_in_page_of_an_empty_installation_says_how_to_get_in(db, client):
+    assert "no account yet" in client.get(reverse("account_login")).text
+    factories.make_user()
+    assert "no account yet" not in client.get(reverse("account_login")).text

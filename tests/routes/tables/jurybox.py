@@ -25,7 +25,6 @@ ROUTES = {
     "admin:login": Route(STAFF),
     "admin:logout": Route(SIGNED_IN),
     "admin:jsi18n": Route(STAFF),
-    "admin:app_list": Route(STAFF, lambda w: ["compliance"]),
 }
 ROWS = {Erasure: Row(lambda w: w.colleague.user.erasure, sees=MANAGERS, lists=MANAGERS, changes=MANAGERS)}
 

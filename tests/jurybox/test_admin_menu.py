@@ -1,0 +1,56 @@
+import re
+
+import pytest
+from django.contrib import admin
+from django.template import Context, Template
+from django.urls import reverse
+
+from compliance.models import Role
+from jurybox.templatetags.admin_menu import SECTIONS
+from tests import factories
+from tests.factories import browser_for, make_round
+from tests.queries import queries
+
+
+def menu_of(page):
+    return re.search(r'<nav id="menu".*?</nav>', page.text, re.DOTALL)[0]
+
+
+def test_every_list_is_in_the_menu_once():
+    listed = [entry for entries in SECTIONS.values() for entry in entries if isinstance(entry, str)]
+
+    assert sorted(listed) == sorted(model._meta.label for model in admin.site._registry)
+
+
+@pytest.mark.parametrize("role", [Role.MANAGER, Role.AUDITOR])
+def test_the_menu_offers_only_what_opens(role, project):
+    browser = browser_for(factories.make_member(project, role))
+
+    paths = re.findall(r'href="([^"]+)"', menu_of(browser.get("/admin/")))
+
+    assert reverse("curation_funnel") in paths
+    assert (reverse("review_queue") in paths) == (role == Role.MANAGER)
+    assert [path for path in paths if browser.get(path, follow=True).status_code != 200] == []
+
+
+def test_the_menu_marks_where_a_page_belongs_and_unfolds_only_that_section(manager, project):
+    round, browser = make_round(project), browser_for(manager)
+
+    def place(route, *args):
+        menu = menu_of(browser.get(reverse(route, args=args)))
+        return re.findall(r"open><summary>([^<]+)", menu) + re.findall(r'aria-current="true">([^<]+)', menu)
+
+    assert place("admin:index") == ["Home"]
+    assert place("round_board", round.pk) == ["Rounds"]
+    assert place("admin:tasks_study_change", round.study_id) == ["Studies", "Studies"]
+    assert place("pool_charts") == ["Workforce", "Pool charts"]
+
+
+def test_the_menu_takes_no_query(manager, rf):
+    request = rf.get("/admin/")
+    request.user = manager
+
+    with queries() as found:
+        menu = Template("{% load admin_menu %}{% admin_menu %}").render(Context({"request": request}))
+
+    assert "Review queue" in menu and found == []
