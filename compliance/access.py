@@ -1,6 +1,8 @@
 """Who sees which project. Every other app derives its access from here, and only this module uses guardian."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from allauth.mfa.models import Authenticator
 from django.contrib.auth.models import AnonymousUser
@@ -21,11 +23,13 @@ from compliance.models import (
     Sensitivity,
     User,
 )
+from core.prepared import prepared
 
 STAFF_ROLES = (Role.MANAGER, Role.AUDITOR)
 READER_ROLES = (*STAFF_ROLES, Role.CLIENT)
 # Further conditions, from apps above, for being shown a project's name and NDA.
 nda_readers: list[Callable[[User, Project], bool]] = []
+_grants_read: ContextVar[tuple[int, list[tuple[int, str]]] | None] = ContextVar("grants_read", default=None)
 
 
 def acting_user(request: HttpRequest) -> User:
@@ -59,7 +63,24 @@ def visible_projects(user: User | AnonymousUser, *roles: Role) -> QuerySet[Proje
     """The projects on which the user holds one of the roles. Being a superuser adds none."""
     if not isinstance(user, User):
         return Project.objects.none()
+    if (read := _grants_read.get()) and read[0] == user.pk:
+        return Project.objects.filter(pk__among=[project_id for project_id, role in read[1] if role in roles])
     return Project.objects.filter(pk__in=effective_grants().filter(user=user, role__in=roles).values("project"))
+
+
+@prepared
+def _roles_by_project(user: User) -> QuerySet[Grant, tuple[int, str]]:
+    return effective_grants().filter(user=user).values_list("project", "role")
+
+
+@contextmanager
+def grants_read_once(user: User) -> Iterator[None]:
+    """For a page that changes nothing and asks for `visible_projects` many times, which would take half of its time."""
+    earlier = _grants_read.set((user.pk, list(_roles_by_project(user))))
+    try:
+        yield
+    finally:
+        _grants_read.reset(earlier)
 
 
 def access_project(user: User, project_id: int, *roles: Role) -> Project:

@@ -24,7 +24,10 @@ class Job(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["run_at"], condition=Q(status="pending"), name="pending_jobs")]
+        indexes = [
+            models.Index(fields=["run_at"], condition=Q(status="pending"), name="pending_jobs"),
+            models.Index(fields=["status"], condition=Q(status="failed") | Q(error__gt=""), name="broken_jobs"),
+        ]
 
     def __str__(self) -> str:
         return self.name

@@ -25,10 +25,11 @@ class AdminSite(admin.AdminSite):
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
         # The site is made before the models load.
-        from compliance.access import acting_user
+        from compliance.access import acting_user, grants_read_once
         from jurybox.pages.admin_home import home_context
 
-        return super().index(request, home_context(acting_user(request)))
+        with grants_read_once(user := acting_user(request)):
+            return super().index(request, home_context(user))
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         """There is one way in, allauth's, so that its rate limits cannot be bypassed."""

@@ -2,13 +2,20 @@ from functools import cached_property
 from typing import Any
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from compliance.access import effective_grants
-from compliance.models import Role, Sensitivity, User
+from compliance.models import Grant, Role, Sensitivity, User
+from core.prepared import prepared
 from experts.models import Expert, Policy
 from jurybox.access.holds import Hold, holds_on
+
+
+@prepared
+def _roles_and_sensitivities(user: User) -> QuerySet[Grant, tuple[str, int]]:
+    return effective_grants().filter(user=user).values_list("role", "project__sensitivity").distinct()
 
 
 class Reach:
@@ -19,8 +26,7 @@ class Reach:
 
     @cached_property
     def _grants(self) -> list[tuple[str, int]]:
-        grants = effective_grants().filter(user=self.user).values_list("role", "project__sensitivity")
-        return list(grants.distinct()) if self.user else []
+        return list(_roles_and_sensitivities(self.user)) if self.user else []
 
     @cached_property
     def areas(self) -> list[dict[str, str]]:

@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from compliance.access import visible_projects
 from compliance.models import Role, User
+from experts.models import Expert
 from qa.access import managed
 from qa.exclusion import corrections_due
 from qa.models import Appeal, Exclusion, Firing, Flag, Gold, SpotCheck
@@ -66,7 +67,7 @@ def _flag(flag: Flag) -> Item:
 
 
 def _checks(user: User) -> QuerySet[SpotCheck]:
-    checks = managed(user, waiting_checks()).exclude(judgment__expert__user=user)
+    checks = managed(user, waiting_checks()).exclude(judgment__expert__in=Expert.objects.filter(user=user))
     related = checks.select_related("judgment__expert__user", "judgment__task__round__study")
     return related.defer(*heavy_fields("judgment__task")).order_by("pk")
 

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 import zlib
+from functools import cache
 from itertools import islice, pairwise
+from typing import Any
 
 from tasks.models import Task
 
@@ -13,17 +15,30 @@ SIMILAR = 0.5  # of the word pairs in two prompts, the share that both have
 # Chinese and Japanese put no spaces between words, so each of their characters stands for one.
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_IDEOGRAPHS}]|[^\W_{_IDEOGRAPHS}]+")
+_ASCII_WORDS = bytes(ord(letter.lower() if letter.isalnum() else " ") for letter in map(chr, range(128))).ljust(256)
+
+
+def _words(prompt: str) -> list[bytes]:
+    if prompt.isascii():  # the same words, ten times as fast
+        return prompt.encode().translate(_ASCII_WORDS).split()
+    return " ".join(_WORD.findall(unicodedata.normalize("NFKC", prompt).casefold())).encode().split()
+
+
+@cache
+def _multipliers() -> Any:
+    """They are part of every stored fingerprint, so they must never change."""
+    import numpy as np
+
+    return (np.arange(1, HASHES + 1, dtype=np.uint64) ** 3 * np.uint64(0x9E3779B97F4A7C15)) | np.uint64(1)
 
 
 def fingerprint(prompt: str) -> bytes:
     import numpy as np
 
-    words = _WORD.findall(unicodedata.normalize("NFKC", prompt).casefold())
-    pairs = {" ".join(pair) for pair in pairwise(words)} or {" ".join(words) or prompt}
-    features = np.array([zlib.crc32(pair.encode()) for pair in pairs], dtype=np.uint64)
-    # These multipliers are part of every stored fingerprint, so they must never change.
-    multipliers = (np.arange(1, HASHES + 1, dtype=np.uint64) ** 3 * np.uint64(0x9E3779B97F4A7C15)) | np.uint64(1)
-    return ((features[:, None] * multipliers).min(axis=0) >> np.uint64(24)).astype(np.uint8).tobytes()
+    words = _words(prompt)
+    pairs = map(b" ".join, pairwise(words)) if len(words) > 1 else words or [prompt.encode()]
+    features = np.fromiter(map(zlib.crc32, pairs), np.uint64)
+    return ((_multipliers()[:, None] * features).min(axis=1) >> np.uint64(24)).astype(np.uint8).tobytes()
 
 
 def similarity(first: bytes, second: bytes) -> float:

@@ -41,7 +41,7 @@ def _plural(reason: str) -> str:
 def stuck_work(round: Round, pool: list[Standing]) -> list[Stuck]:
     """Open seats that nobody in the pool can take, grouped by cause."""
     open_seats = Seat.objects.filter(state=Seat.State.OPEN)
-    waiting = open_seats.filter(lane=OuterRef("pk")).order_by().values("lane").annotate(n=Count("pk")).values("n")
+    waiting = open_seats.filter(lane=OuterRef("pk")).order_by().values("lane").annotate(n=Count("*")).values("n")
     lanes = Lane.objects.filter(round=round).annotate(waiting=Subquery(waiting)).select_related("stack").order_by("pk")
     obstacles = {lane: {s.expert.pk: s.obstacle(lane.stack, lane.tier) for s in pool} for lane in lanes if lane.waiting}
     able = {lane.pk: {pk for pk, reason in found.items() if not reason} for lane, found in obstacles.items()}
@@ -112,7 +112,8 @@ def forecast(round: Round, remaining: int) -> Forecast:
     """When the remaining tasks settle at the last week's pace, with a 95% range that takes them to arrive at random."""
     now = timezone.now()
     since = max(round.opened_at or now, now - PACE_WINDOW)
-    settled = round.tasks.live_work().filter(settled_at__gte=since).count()
+    lately = round.tasks.filter(purpose=Task.Purpose.WORK, station=Task.Station.SETTLED, settled_at__gte=since)
+    settled = lately.count()
     if settled < MIN_FOR_FORECAST or not remaining:
         return Forecast(settled, remaining)
     wait = (now - since) * min(remaining / settled, 10_000)

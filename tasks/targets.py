@@ -22,17 +22,16 @@ class Want:
 
 def wants(rounds: Sequence[Round]) -> dict[int, list[Want]]:
     """By round id: its overall target, then each narrower one."""
+    targets = list(RoundTarget.objects.filter(round__in=rounds).select_related("stack").order_by("pk"))
+    kinds = ("stack", "category", "difficulty") if targets else ()  # grouping doubles the time of counting
     mix = defaultdict(list)
-    groups = Task.objects.live_work().filter(round__in=rounds).values_list("round", "stack", "category", "difficulty")
-    for round_id, *kind, count in groups.annotate(Count("pk")).order_by():
+    groups = Task.objects.live_work().filter(round__in=rounds).values_list("round", *kinds)
+    for round_id, *kind, count in groups.annotate(number=Count("*")).order_by():
         mix[round_id].append((kind, count))
 
-    def want(label: str, target: RoundTarget) -> Want:
+    found = {round.pk: [Want("Any task", round.target_tasks, sum(n for _, n in mix[round.pk]))] for round in rounds}
+    for target in targets:
         asked = (target.stack_id, target.category, target.difficulty)
         matching = (n for kind, n in mix[target.round_id] if all(a == b for a, b in zip(asked, kind, strict=True) if a))
-        return Want(label, target.count, sum(matching))
-
-    found = {round.pk: [want("Any task", RoundTarget(round=round, count=round.target_tasks))] for round in rounds}
-    for target in RoundTarget.objects.filter(round__in=rounds).select_related("stack").order_by("pk"):
-        found[target.round_id].append(want(str(target), target))
+        found[target.round_id].append(Want(str(target), target.count, sum(matching)))
     return found

@@ -47,6 +47,9 @@ class Trace(models.Model):
     emptied_at = models.DateTimeField(null=True, blank=True)  # by retention: its steps stay, without their text
     created_at = models.DateTimeField(default=timezone.now)
 
+    class Meta:
+        indexes = [models.Index(fields=["created_at", "id"], name="traces_by_time")]
+
     def __str__(self) -> str:
         return f"Trace {str(self.pk)[:8]}"
 

@@ -4,7 +4,9 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.admin.utils import unquote
+from django.contrib.admin.views.main import PAGE_VAR
 from django.contrib.admin.widgets import RelatedFieldWidgetWrapper
 from django.db import models
 from django.db.models import QuerySet
@@ -12,10 +14,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.text import capfirst
 
 from core.admin.decisions import Decision
+from core.admin.paging import CountingAhead
 from core.errors import RuleError
 from core.forms import DateInput, DateTimeInput, refusals_shown_on, show_refusal
 
@@ -78,6 +82,15 @@ class ServiceAdmin(admin.ModelAdmin):
         names = {field if isinstance(field, str) else getattr(field, "parameter_name", "") for field in fields}
         suffixes = ("", "__exact", "__id__exact", "__isnull", "__gte", "__lt")
         return any(lookup == f"{name}{suffix}" for name in names for suffix in suffixes)
+
+    def get_paginator(self, request: HttpRequest, queryset: QuerySet, per_page: int, *args: Any, **kwargs: Any) -> Any:
+        page = request.GET.get(PAGE_VAR, "")
+        return CountingAhead(queryset, per_page, int(page) if page.isdecimal() and len(page) < 10 else 1)
+
+    def action_checkbox(self, obj: Any) -> str:
+        """As Django's, whose widget takes a quarter of a list's time."""
+        box = '<input type="checkbox" name="{}" value="{}" class="action-select" aria-label="{}">'
+        return format_html(box, ACTION_CHECKBOX_NAME, obj.pk, f"Select this object for an action - {obj}")
 
     def log_addition(self, *args: Any, **kwargs: Any) -> Any:
         """Services write the audit log, so the admin keeps no log of its own."""

@@ -31,7 +31,7 @@ class Migration(migrations.Migration):
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
-                'indexes': [models.Index(condition=models.Q(('status', 'pending')), fields=['run_at'], name='pending_jobs')],
+                'indexes': [models.Index(condition=models.Q(('status', 'pending')), fields=['run_at'], name='pending_jobs'), models.Index(condition=models.Q(('status', 'failed'), ('error__gt', ''), _connector='OR'), fields=['status'], name='broken_jobs')],
             },
         ),
     ]

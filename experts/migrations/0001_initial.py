@@ -186,7 +186,7 @@ class Migration(migrations.Migration):
             options={
                 'verbose_name': 'ledger line',
                 'verbose_name_plural': 'ledger',
-                'indexes': [models.Index(fields=['expert', 'made_at'], name='earnings_by_expert')],
+                'indexes': [models.Index(fields=['expert', 'made_at'], name='earnings_by_expert'), models.Index(condition=models.Q(('kind', 'unpriced')), fields=['project'], name='unpriced_earnings')],
                 'constraints': [models.CheckConstraint(condition=models.Q(models.Q(('amount__lt', 0), ('corrects__isnull', False), ('kind', 'reversal')), models.Q(models.Q(('kind', 'reversal'), _negated=True), ('amount__gte', 0)), _connector='OR'), name='only_reversals_are_negative')],
             },
         ),

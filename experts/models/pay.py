@@ -60,7 +60,10 @@ class Earning(models.Model):
     class Meta:
         verbose_name = "ledger line"
         verbose_name_plural = "ledger"
-        indexes = [models.Index(fields=["expert", "made_at"], name="earnings_by_expert")]
+        indexes = [
+            models.Index(fields=["expert", "made_at"], name="earnings_by_expert"),
+            models.Index(fields=["project"], condition=Q(kind="unpriced"), name="unpriced_earnings"),
+        ]
         constraints = [
             models.CheckConstraint(
                 condition=Q(kind="reversal", amount__lt=0, corrects__isnull=False)

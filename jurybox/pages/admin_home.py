@@ -35,7 +35,7 @@ SOURCES = [
 
 def _count(condition: Q) -> Coalesce:
     tasks = Task.objects.live_work().filter(condition, round=OuterRef("pk")).order_by().values("round")
-    return Coalesce(Subquery(tasks.annotate(number=Count("pk")).values("number")), 0)
+    return Coalesce(Subquery(tasks.annotate(number=Count("*")).values("number")), 0)
 
 
 def next_step(round: Round, tasks: int, settled: int) -> str:

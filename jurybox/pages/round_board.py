@@ -37,7 +37,7 @@ def round_board(request: HttpRequest, round_id: int) -> HttpResponse:
     user = acting_user(request)
     round = access_round(user, round_id, *STAFF_ROLES)
     work = round.tasks.filter(purpose=Task.Purpose.WORK)
-    counts = dict(work.values_list("station").annotate(Count("pk")).order_by())
+    counts = dict(work.values_list("station").annotate(number=Count("*")).order_by())
     live = sum(number for station, number in counts.items() if station not in Task.ENDED)
     settled = counts.get(Task.Station.SETTLED, 0)
     pool, is_open = standings(round), round.status == Round.Status.OPEN

@@ -126,7 +126,8 @@ def is_running(round: Round) -> bool:
 
 def last_run_broke(round: Round) -> bool:
     """A job that breaks is tried again a few times, and keeps its error meanwhile."""
-    return bool(gate_jobs(round).order_by("pk").values_list("error", flat=True).last())
+    broken = list(gate_jobs(round).filter(error__gt="").values_list("pk", flat=True))  # an index holds these few
+    return bool(broken) and not gate_jobs(round).filter(pk__gt=max(broken)).exists()
 
 
 @shared_task

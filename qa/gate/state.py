@@ -28,7 +28,9 @@ def counted_judgments(round: Round) -> QuerySet[Judgment]:
 
 def data_digest(round: Round) -> str:
     """Judgments and verdicts never change, so their ids stand for their content."""
-    counted = Judgment.objects.filter(task__round=round, assignment__status=Assignment.Status.COUNTED)
+    # Few are not counted, so leaving those out is far quicker than a join with all the others.
+    uncounted = Assignment.objects.filter(pk=OuterRef("assignment")).exclude(status=Assignment.Status.COUNTED)
+    counted = Judgment.objects.filter(~Exists(uncounted), task__round=round)
     tasks = round.tasks.filter(purpose=Task.Purpose.WORK)
     tables: list[QuerySet[Any, Any]] = [
         tasks.values_list("pk", "station", "stack", "category", "difficulty"),

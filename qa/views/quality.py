@@ -29,6 +29,7 @@ from tasks.models import Round
 
 RULINGS_SHOWN = 10
 RESULTS_SHOWN = 12
+COMPARED_AT_ONCE = 5000  # judgments. A larger round's page shows first, and then asks whether its result is current.
 TONES = {Outcome.FAIL: "bad", Outcome.MORE_NEEDED: "warn", Outcome.PASS: "good", Outcome.NOT_REQUIRED: ""}
 
 
@@ -36,7 +37,8 @@ def round_quality(request: HttpRequest, round_id: int) -> HttpResponse:
     user = acting_user(request)
     round = access_round(user, round_id, *STAFF_ROLES)
     is_running = gate.is_running(round)
-    if "HX-Request" in request.headers:  # the page asks whether the run has ended
+    must_compare = "compare" in request.GET
+    if "HX-Request" in request.headers and not must_compare:  # the page asks whether the run has ended
         return HttpResponse(status=204) if is_running else HttpResponseClientRefresh()
     manages = visible_projects(user, Role.MANAGER).filter(pk=round.project_id).exists()
     history = list(round.gate_results.order_by("-pk").values_list("pk", "created_at")[:RESULTS_SHOWN])
@@ -58,8 +60,12 @@ def round_quality(request: HttpRequest, round_id: int) -> HttpResponse:
     }
     if shown:
         result = round.gate_results.select_related("run_by").get(pk=shown)
-        stands = round.status == Round.Status.RELEASED
-        context |= {"is_stale": is_earlier or not (stands or gate.is_current(result))}
+        if is_earlier or round.status == Round.Status.RELEASED:
+            context["is_stale"] = is_earlier
+        elif must_compare or result.figures["judgments"] <= COMPARED_AT_ONCE:
+            context["is_stale"] = not gate.is_current(result)
+        else:
+            context |= {"is_stale": True, "compares_later": True}
         context |= _result_context(result) | dashboard(result)
     return admin_page(request, "admin/qa/round_quality.html", str(round), **context)
 

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from compliance.access import acting_user, require_manager, visible_projects
+from compliance.access import acting_user, grants_read_once, require_manager, visible_projects
 from compliance.models import Role, User
 from core.admin import admin_page
 from core.forms import refusals_shown_on
@@ -24,7 +24,9 @@ def review_queue(request: HttpRequest) -> HttpResponse:
     user = acting_user(request)
     require_manager(user)
     chosen = next((source for source in queue.sources() if source.key == request.GET.get("kind")), None)
-    pages = [(source, Paginator(source.waiting(user), PAGE_SIZE if chosen else PREVIEW)) for source in queue.sources()]
+    with grants_read_once(user):
+        size = PAGE_SIZE if chosen else PREVIEW
+        pages = [(source, Paginator(source.waiting(user), size)) for source in queue.sources()]
     sections = []
     for source, paginator in pages:
         if paginator.count and chosen in (None, source):

@@ -36,8 +36,8 @@ def home(request: HttpRequest) -> HttpResponse:
     recent = recent.filter(age__lte=ROUNDS_OF_A_STUDY).select_related("study").prefetch_related("pinned_arms__arm")
     rounds = list(recent.order_by("study", "-number"))
     tasks = Task.objects.live_work().filter(round__in=rounds).values_list("round")
-    settled = Count("pk", filter=Q(station=Task.Station.SETTLED))
-    counts = {pk: found for pk, *found in tasks.annotate(live=Count("pk"), settled=settled)}
+    settled = Count("station", filter=Q(station=Task.Station.SETTLED))
+    counts = {pk: found for pk, *found in tasks.annotate(live=Count("*"), settled=settled)}
     latest = {
         release.round_id: release for release in delivered_releases(user).filter(round__in=rounds).order_by("version")
     }

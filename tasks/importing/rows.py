@@ -126,8 +126,8 @@ class RowReader:
             "stack_id": self._stack(row).pk,
             "difficulty": self._whole(row, "difficulty", LEVELS, self.difficulty),
             "priority": self._whole(row, "priority", PRIORITIES, 0),
-            "category": _choice(row, "category", CATEGORIES, Category.OTHER),
-            "rights": _choice(row, "rights", RIGHTS, Task.Rights.EVALUATION),
+            "category": _choice(row, "category", CATEGORIES, Category.OTHER.value),
+            "rights": _choice(row, "rights", RIGHTS, Task.Rights.EVALUATION.value),
         }
         for name, longest in LONGEST.items():
             if longest and len(values[name]) > longest:

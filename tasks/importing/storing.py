@@ -2,12 +2,15 @@
 
 import random
 from collections.abc import Iterator
+from functools import cache
+from operator import attrgetter, itemgetter
 
 from django.db import connection, transaction
 from django.db.models import prefetch_related_objects
 
 from compliance import audit
 from compliance.models import User
+from core import bulk
 from core.errors import RuleError
 from core.events import publish
 from tasks.access import access_round
@@ -35,35 +38,61 @@ def _batches(checked: Checked) -> Iterator[list[NewTask]]:
     yield batch
 
 
+def _insert_tasks(actor: User, round: Round, batch: list[NewTask]) -> dict[str, int]:
+    """Return their ids by key."""
+
+    def start(new: NewTask) -> tuple[str, str, float | None, bool]:
+        if new.runs:
+            return Task.Origin.WITH_TRACES.value, Task.Station.REVIEWING.value, 1, new.is_anchored
+        return Task.Origin.IMPORTED.value, Task.Station.RUNNING.value, None, draw_anchor(round)
+
+    names = list(batch[0].values)
+    described = itemgetter(*names)
+    bulk.insert(
+        Task(project_id=round.project_id, round=round, grade=Task.Grade.CONFIRMED, graded_by=actor),
+        [*names, "origin", "station", "review_probability", "is_anchored"],
+        [described(new.values) + start(new) for new in batch],
+    )
+    return _stored(round, batch)
+
+
+def _stored(round: Round, batch: list[NewTask]) -> dict[str, int]:
+    return dict(round.tasks.filter(key__in=[new.values["key"] for new in batch]).values_list("key", "pk"))
+
+
+def _insert_seats(round: Round, batch: list[NewTask], ids: dict[str, int]) -> None:
+    """As `seats.open_seats` would: an owner's for a prompt, and the reviewers' for a task that came with its runs."""
+    lane_of, routing = seats.lane_finder(), itemgetter("stack_id", "difficulty", "priority")
+
+    @cache
+    def lane(role: str, stack_id: int, difficulty: int, priority: int) -> int:
+        return lane_of(Task(round=round, stack_id=stack_id, difficulty=difficulty, priority=priority), role).pk
+
+    rows = []
+    owned, reviewed = (SeatRole.OWNER.value, None, 1), (SeatRole.REVIEWER.value, 1, round.study.reviewers)
+    for position, new in enumerate(batch, seats.fresh_position()):
+        role, probability, count = reviewed if new.runs else owned
+        rows += [(ids[new.values["key"]], role, probability, lane(role, *routing(new.values)), position)] * count
+    bulk.insert(Seat(), ["task_id", "role", "probability", "lane_id", "position"], rows)
+
+
 def _store_batch(actor: User, round: Round, batch: list[NewTask]) -> int:
     # Another import may have brought some of them since the check.
-    known = set(round.tasks.filter(key__in=[new.values["key"] for new in batch]).values_list("key", flat=True))
+    known = _stored(round, batch)
     batch = [new for new in batch if new.values["key"] not in known]
-    tasks = Task.objects.bulk_create(
-        Task(
-            project_id=round.project_id,
-            round=round,
-            origin=Task.Origin.WITH_TRACES if new.runs else Task.Origin.IMPORTED,
-            station=Task.Station.REVIEWING if new.runs else Task.Station.RUNNING,
-            review_probability=1 if new.runs else None,
-            is_anchored=new.is_anchored if new.runs else draw_anchor(round),
-            grade=Task.Grade.CONFIRMED,
-            graded_by=actor,
-            **new.values,
-        )
-        for new in batch
-    )
+    if not batch:
+        return 0
+    ids = _insert_tasks(actor, round, batch)
     Upload.objects.bulk_create(run.upload for new in batch for run in new.runs if run.upload)
     insert([run.trace for new in batch for run in new.runs if run.trace])
     arms, runs = {pin.arm_id: pin.arm for pin in round.pinned_arms.all()}, []
-    for task, new in zip(tasks, batch, strict=True):
+    for new in filter(attrgetter("runs"), batch):
         made = [FinishedRun(arms[r.arm_id], r.trace.trace if r.trace else None, r.outcome, r.diff) for r in new.runs]
+        task = Task(pk=ids[new.values["key"]], project_id=round.project_id)
         runs += finished_runs(task, random.sample(made, len(made)))  # the table does not say which ran first
     Run.objects.bulk_create(runs)
-    seats.open_seats([task for task in tasks if task.station == Task.Station.RUNNING], SeatRole.OWNER)
-    reviewed = [task for task in tasks if task.station == Task.Station.REVIEWING]
-    seats.open_seats(reviewed, SeatRole.REVIEWER, count=round.study.reviewers, probability=1)
-    return len(tasks)
+    _insert_seats(round, batch, ids)
+    return len(batch)
 
 
 @transaction.atomic

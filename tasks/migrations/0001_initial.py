@@ -295,7 +295,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='task',
-            index=models.Index(fields=['round', 'purpose', 'station'], name='tasks_by_station'),
+            index=models.Index(fields=['round', 'purpose', 'station', 'stack', 'category', 'difficulty'], name='tasks_by_station'),
+        ),
+        migrations.AddIndex(
+            model_name='task',
+            index=models.Index(condition=models.Q(('purpose', 'work'), ('station', 'settled')), fields=['round', 'settled_at'], name='settled_work'),
         ),
         migrations.AddIndex(
             model_name='task',
@@ -312,6 +316,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='seat',
             index=models.Index(condition=models.Q(('state', 'open')), fields=['lane', 'position'], name='open_seats'),
+        ),
+        migrations.AddIndex(
+            model_name='seat',
+            index=models.Index(condition=models.Q(('reason', 'gate')), fields=['task'], name='seats_added_by_gate'),
         ),
         migrations.AddConstraint(
             model_name='seat',

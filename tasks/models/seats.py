@@ -60,7 +60,10 @@ class Seat(models.Model):
     position = models.BigIntegerField(default=0)
 
     class Meta:
-        indexes = [models.Index(fields=["lane", "position"], condition=Q(state="open"), name="open_seats")]
+        indexes = [
+            models.Index(fields=["lane", "position"], condition=Q(state="open"), name="open_seats"),
+            models.Index(fields=["task"], condition=Q(reason="gate"), name="seats_added_by_gate"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["task"], condition=Q(role="owner") & ~Q(state="cancelled"), name="one_owner_seat"

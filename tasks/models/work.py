@@ -98,7 +98,13 @@ class Task(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["round", "purpose", "station"], name="tasks_by_station"),
+            # Boards count from this index alone, with `Count("*")`.
+            models.Index(
+                fields=["round", "purpose", "station", "stack", "category", "difficulty"], name="tasks_by_station"
+            ),
+            models.Index(
+                fields=["round", "settled_at"], condition=Q(purpose="work", station="settled"), name="settled_work"
+            ),
             models.Index(fields=["round"], condition=Q(grade="pending"), name="tasks_to_grade"),
         ]
         constraints = [

@@ -36,11 +36,19 @@ TEXT_FIELDS = [
     "accepted_change",
 ]
 DESCRIPTION = [*TEXT_FIELDS, "stack", "category", "is_adversarial", "rights"]
+TITLE_CHARACTERS = 80
 
 
 def storable(text: str) -> str:
     """The text with its secrets removed, and without the characters that a database or a UTF-8 file refuses."""
-    return redact_text(text.replace("\0", "\ufffd").encode(errors="replace").decode()).text
+    return text and redact_text(text.replace("\0", "\ufffd").encode(errors="replace").decode()).text
+
+
+def _title_from(prompt: str) -> str:
+    start = " ".join(prompt[:400].split())
+    if not start.isascii():
+        return Truncator(start).chars(TITLE_CHARACTERS)  # slow, but keeps accents with their letters
+    return start if len(start) <= TITLE_CHARACTERS else f"{start[: TITLE_CHARACTERS - 1]}…"
 
 
 def cleaned(values: dict[str, Any]) -> dict[str, Any]:
@@ -57,7 +65,7 @@ def cleaned(values: dict[str, Any]) -> dict[str, Any]:
             raise refuse_field("prompt", "The prompt is empty.")
         values["fingerprint"] = fingerprint(values["prompt"])
         if not values.get("title"):
-            values["title"] = Truncator(" ".join(values["prompt"][:400].split())).chars(80)
+            values["title"] = _title_from(values["prompt"])
     if values.get("hidden_constraints"):
         values["is_adversarial"] = True
     return values

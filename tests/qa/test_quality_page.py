@@ -157,3 +157,20 @@ def test_an_earlier_result_can_be_read_but_not_acted_on(visitor, round, experts)
     assert "2 tasks settled" in page
     assert "Waive checks" not in page
     assert "3 tasks settled" in page_of(visitor, round, data={"result": "nonsense"}).text
+
+
+def test_a_large_round_is_compared_with_its_result_after_the_page_shows(visitor, manager, round, experts, monkeypatch):
+    monkeypatch.setattr("qa.views.quality.COMPARED_AT_ONCE", 1)
+    gate.run_gate(actor=manager, round_id=round.pk)
+    path = reverse("round_quality", args=[round.pk])
+
+    def compared():
+        return visitor.get(f"{path}?compare=1", headers={"HX-Request": "true"}).text
+
+    first = visitor.get(path).text
+    assert 'hx-get="?compare=1"' in first
+    assert not any(words in first for words in ("Waive checks", "Out of date", "Refused."))
+    assert "Waive checks" in compared()
+    assert "compare=1" not in compared()
+    reviewed_task(round, experts, [3, 3])
+    assert "Out of date" in compared()

@@ -136,6 +136,11 @@ def test_a_rewording_is_near_and_another_task_is_not(prompt, reworded, other):
     assert similarity(fingerprint(prompt), fingerprint(other)) < SIMILAR
 
 
+@pytest.mark.parametrize("prompt", ["Fix_the 2nd TEST,\x1fthen (re)run it!", "word", "".join(map(chr, range(128)))])
+def test_ascii_and_other_text_are_split_into_the_same_words(prompt):
+    assert fingerprint(prompt) == fingerprint(f"{prompt} \N{EM DASH}")
+
+
 def test_a_near_duplicate_is_named_only_to_someone_who_may_see_it(project, round, expert, colleague):
     first = propose(expert, round, prompt=ENGLISH, title="Private title")
 

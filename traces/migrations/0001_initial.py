@@ -81,4 +81,8 @@ class Migration(migrations.Migration):
                 'constraints': [models.UniqueConstraint(fields=('trace', 'number'), name='one_step_number')],
             },
         ),
+        migrations.AddIndex(
+            model_name='trace',
+            index=models.Index(fields=['created_at', 'id'], name='traces_by_time'),
+        ),
     ]
