@@ -5,7 +5,7 @@ from analytics.design import Data
 from analytics.facts import Facts
 from analytics.figures import breakdown, comparisons, reasons, scores
 from analytics.figures.scores import Offsets
-from analytics.shadow.figures import shadow_conclusion, shadow_figures
+from analytics.figures.shadow import shadow_conclusion, shadow_figures
 
 
 def round_figures(design: Data, facts: Facts, offsets: Offsets, regression: Data | None) -> Data:

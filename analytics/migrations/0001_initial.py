@@ -12,6 +12,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ('compliance', '0001_initial'),
+        ('scoring', '0001_initial'),
         ('tasks', '0001_initial'),
         ('traces', '0001_initial'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
@@ -60,30 +61,6 @@ class Migration(migrations.Migration):
                 ('project', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='+', serialize=False, to='compliance.project')),
                 ('encrypted_key', models.TextField()),
             ],
-        ),
-        migrations.CreateModel(
-            name='StoredBoard',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('question', models.CharField(max_length=600)),
-                ('fingerprint', models.CharField(blank=True, max_length=200)),
-                ('data', models.JSONField(null=True)),
-                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Thresholds',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('false_alert_percent', models.FloatField(default=5, help_text='Over all the dimensions and planned rounds of a series. A change applies from the next series.', validators=[django.core.validators.MinValueValidator(0.1), django.core.validators.MaxValueValidator(20)], verbose_name='chance of any false alert (%)')),
-                ('planned_rounds', models.PositiveSmallIntegerField(default=12, help_text='Fewer rounds make each test more sensitive. When they are used up, a new series begins.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(100)], verbose_name='rounds in a series')),
-                ('same_margin', models.FloatField(default=0.1, help_text='Two arms are the same only if the whole interval of the GSB score lies this close to 0.', validators=[django.core.validators.MinValueValidator(0.01), django.core.validators.MaxValueValidator(1)], verbose_name='margin for "same"')),
-                ('steady_margin', models.FloatField(default=0.25, help_text='In rubric points. A trend is steady only if the whole interval of its change lies this close to 0.', validators=[django.core.validators.MinValueValidator(0.01), django.core.validators.MaxValueValidator(5)], verbose_name='margin for "steady"')),
-                ('bad_score', models.PositiveSmallIntegerField(default=2, help_text='A score at or below this counts as a bad outcome.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(9)], verbose_name='highest bad score')),
-            ],
-            options={
-                'verbose_name_plural': 'thresholds',
-            },
         ),
         migrations.CreateModel(
             name='ImprovementBoard',
@@ -242,9 +219,86 @@ class Migration(migrations.Migration):
                 ('ended_at', models.DateTimeField(null=True)),
                 ('anchor', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.arm')),
                 ('baseline', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.round')),
+                ('rubric_version', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='scoring.rubricversion')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='series', to='tasks.study')),
             ],
             options={
                 'verbose_name_plural': 'series',
             },
+        ),
+        migrations.AddField(
+            model_name='look',
+            name='series',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='looks', to='analytics.series'),
+        ),
+        migrations.CreateModel(
+            name='StoredBoard',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('question', models.CharField(max_length=600)),
+                ('fingerprint', models.CharField(blank=True, max_length=200)),
+                ('data', models.JSONField(null=True)),
+                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='stored_boards', to='compliance.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Thresholds',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('false_alert_percent', models.FloatField(default=5, help_text='Over all the dimensions and planned rounds of a series. A change applies from the next series.', validators=[django.core.validators.MinValueValidator(0.1), django.core.validators.MaxValueValidator(20)], verbose_name='chance of any false alert (%)')),
+                ('planned_rounds', models.PositiveSmallIntegerField(default=12, help_text='Fewer rounds make each test more sensitive. When they are used up, a new series begins.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(100)], verbose_name='rounds in a series')),
+                ('same_margin', models.FloatField(default=0.1, help_text='Two arms are the same only if the whole interval of the GSB score lies this close to 0.', validators=[django.core.validators.MinValueValidator(0.01), django.core.validators.MaxValueValidator(1)], verbose_name='margin for "same"')),
+                ('steady_margin', models.FloatField(default=0.25, help_text='In rubric points. A trend is steady only if the whole interval of its change lies this close to 0.', validators=[django.core.validators.MinValueValidator(0.01), django.core.validators.MaxValueValidator(5)], verbose_name='margin for "steady"')),
+                ('bad_score', models.PositiveSmallIntegerField(default=2, help_text='A score at or below this counts as a bad outcome.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(9)], verbose_name='highest bad score')),
+                ('study', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='thresholds', to='tasks.study')),
+            ],
+            options={
+                'verbose_name_plural': 'thresholds',
+            },
+        ),
+        migrations.AddConstraint(
+            model_name='draw',
+            constraint=models.CheckConstraint(condition=models.Q(('probability__gt', 0), ('probability__lt', 1)), name='draw_is_by_chance'),
+        ),
+        migrations.AddConstraint(
+            model_name='labelcorrection',
+            constraint=models.UniqueConstraint(fields=('trace', 'step'), name='one_label_for_step'),
+        ),
+        migrations.AddConstraint(
+            model_name='alert',
+            constraint=models.UniqueConstraint(fields=('look', 'arm', 'dimension'), name='one_alert_for_test'),
+        ),
+        migrations.AddIndex(
+            model_name='minedtrace',
+            index=models.Index(fields=['project', 'date'], name='mined_by_date'),
+        ),
+        migrations.AddConstraint(
+            model_name='minedtrace',
+            constraint=models.UniqueConstraint(condition=models.Q(('identity', ''), _negated=True), fields=('project', 'identity'), name='one_copy_of_log'),
+        ),
+        migrations.AddConstraint(
+            model_name='minedtrace',
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('confirmed_success__range', (0, 1))), models.Q(('praise_over_complaint__range', (0, 1))), models.Q(('weighted_feedback__range', (0, 1))), models.Q(('bash_reliability__range', (0, 1))), models.Q(('first_try_reliability__range', (0, 1))), models.Q(('bash_recovery__range', (0, 1))), models.Q(('correction_success__range', (0, 1))), models.Q(('steering_effort__range', (0, 1))), models.Q(('no_tool_hallucination__range', (0, 1)))), name='signals_in_range'),
+        ),
+        migrations.AddConstraint(
+            model_name='minedtrace',
+            constraint=models.CheckConstraint(condition=models.Q(('difficulty__range', (1, 5))), name='mined_difficulty_in_range'),
+        ),
+        migrations.AddConstraint(
+            model_name='series',
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('anchor', None), ('baseline__isnull', False)), models.Q(('anchor__isnull', False), ('baseline', None)), _connector='OR'), name='series_has_one_reference'),
+        ),
+        migrations.AddConstraint(
+            model_name='look',
+            constraint=models.UniqueConstraint(fields=('round', 'closed_at'), name='one_look_for_closing'),
+        ),
+        migrations.AddConstraint(
+            model_name='look',
+            constraint=models.UniqueConstraint(fields=('series', 'number'), name='one_look_number'),
+        ),
+        migrations.AddConstraint(
+            model_name='storedboard',
+            constraint=models.UniqueConstraint(fields=('project', 'question'), name='one_board_for_question'),
         ),
     ]

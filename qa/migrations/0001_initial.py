@@ -11,10 +11,28 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ('compliance', '0001_initial'),
+        ('experts', '0001_initial'),
+        ('scoring', '0001_initial'),
+        ('tasks', '0001_initial'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name='CheckRates',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('gold_percent', models.PositiveSmallIntegerField(default=10, help_text='Of claimed reviews. 0 switches gold off for everyone.', validators=[django.core.validators.MaxValueValidator(100)], verbose_name='gold (%)')),
+                ('probation_percent', models.PositiveSmallIntegerField(default=30, validators=[django.core.validators.MaxValueValidator(100)], verbose_name='gold on probation (%)')),
+                ('raised_percent', models.PositiveSmallIntegerField(default=40, validators=[django.core.validators.MaxValueValidator(100)], verbose_name='gold after a rule (%)')),
+                ('spot_check_percent', models.PositiveSmallIntegerField(default=0, help_text='Of submitted judgments, drawn at random into the review queue. At 0, you draw them yourself.', validators=[django.core.validators.MaxValueValidator(100)], verbose_name='spot checks (%)')),
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='check_rates', to='compliance.project')),
+            ],
+            options={
+                'verbose_name': 'check rates',
+                'verbose_name_plural': 'check rates',
+            },
+        ),
         migrations.CreateModel(
             name='ExamAttempt',
             fields=[
@@ -22,6 +40,8 @@ class Migration(migrations.Migration):
                 ('pass_mark', models.PositiveSmallIntegerField(verbose_name='pass mark (%)')),
                 ('started_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('ended_at', models.DateTimeField(null=True)),
+                ('expert', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='exam_attempts', to='experts.expert')),
+                ('result', models.OneToOneField(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='experts.examresult')),
             ],
         ),
         migrations.CreateModel(
@@ -29,6 +49,8 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('marks', models.JSONField(default=list)),
+                ('assignment', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.assignment')),
+                ('attempt', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='entries', to='qa.examattempt')),
             ],
             options={
                 'ordering': ['pk'],
@@ -40,6 +62,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('is_active', models.BooleanField(default=False, verbose_name='in use')),
                 ('is_starter', models.BooleanField(default=False, verbose_name='starter item')),
+                ('task', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='exam_item', to='tasks.task')),
             ],
         ),
         migrations.CreateModel(
@@ -50,23 +73,12 @@ class Migration(migrations.Migration):
                 ('reason', models.TextField()),
                 ('decided_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('carried_out_at', models.DateTimeField(null=True)),
+                ('assignment', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.assignment')),
+                ('decided_by', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('expert', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='experts.expert')),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='compliance.project')),
+                ('round', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='exclusions', to='tasks.round')),
             ],
-        ),
-        migrations.CreateModel(
-            name='Firing',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('summary', models.CharField(max_length=300)),
-                ('action', models.CharField(choices=[('raise_gold', 'Raise the gold rate'), ('pause', 'Pause for review'), ('propose_lower', 'Propose a lower tier'), ('propose_higher', 'Propose a higher tier')], max_length=20)),
-                ('effect', models.CharField(max_length=300)),
-                ('paused_from', models.CharField(blank=True, choices=[('screening', 'Screening'), ('exam', 'Exam'), ('nda', 'NDA'), ('probation', 'Probation'), ('active', 'Active'), ('rejected', 'Rejected'), ('suspended', 'Suspended'), ('retired', 'Retired'), ('imported', 'Imported')], max_length=10)),
-                ('fired_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('ended_at', models.DateTimeField(null=True)),
-                ('reviewed_at', models.DateTimeField(null=True)),
-            ],
-            options={
-                'verbose_name': 'rule firing',
-            },
         ),
         migrations.CreateModel(
             name='Flag',
@@ -78,6 +90,11 @@ class Migration(migrations.Migration):
                 ('raised_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('decided_at', models.DateTimeField(null=True)),
                 ('note', models.TextField(blank=True)),
+                ('decided_by', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('expert', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='flags', to='experts.expert')),
+                ('judgment', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='flags', to='scoring.judgment')),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='compliance.project')),
+                ('round', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.round')),
             ],
         ),
         migrations.CreateModel(
@@ -100,6 +117,7 @@ class Migration(migrations.Migration):
                 ('max_open_flags', models.PositiveIntegerField(blank=True, default=0, null=True, verbose_name='open flags, at most')),
                 ('max_expert_percent', models.PositiveSmallIntegerField(blank=True, default=40, null=True, validators=[django.core.validators.MaxValueValidator(100)], verbose_name="one expert's share of judgments (%)")),
                 ('min_mix_percent', models.PositiveSmallIntegerField(blank=True, default=80, null=True, validators=[django.core.validators.MaxValueValidator(100)], verbose_name='each target of the task mix met (%)')),
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='gate_policy', to='compliance.project')),
             ],
             options={
                 'verbose_name_plural': 'gate policies',
@@ -119,6 +137,8 @@ class Migration(migrations.Migration):
                 ('raters', models.JSONField()),
                 ('leads', models.JSONField()),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('round', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='gate_results', to='tasks.round')),
+                ('run_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
         ),
         migrations.CreateModel(
@@ -131,6 +151,9 @@ class Migration(migrations.Migration):
                 ('vouched_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('suspected_at', models.DateTimeField(null=True)),
                 ('note', models.TextField(blank=True)),
+                ('known_to', models.ManyToManyField(related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='compliance.project')),
+                ('source', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='gold', to='tasks.task')),
             ],
             options={
                 'verbose_name': 'gold task',
@@ -141,6 +164,8 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('is_right', models.BooleanField()),
+                ('gold', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='results', to='qa.gold')),
+                ('judgment', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='gold_result', to='scoring.judgment')),
             ],
         ),
         migrations.CreateModel(
@@ -150,6 +175,8 @@ class Migration(migrations.Migration):
                 ('shared_items', models.PositiveIntegerField()),
                 ('correlation', models.JSONField()),
                 ('offset', models.JSONField()),
+                ('expert', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='experts.expert')),
+                ('round', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='tasks.round')),
             ],
         ),
         migrations.CreateModel(
@@ -160,7 +187,15 @@ class Migration(migrations.Migration):
                 ('ranks', models.JSONField(blank=True, default=dict)),
                 ('explanation', models.TextField(blank=True)),
                 ('written_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('rubric_version', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='scoring.rubricversion')),
+                ('task', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='reference', to='tasks.task')),
+                ('written_by', models.ForeignKey(blank=True, db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
+        ),
+        migrations.AddField(
+            model_name='gold',
+            name='reference',
+            field=models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='qa.reference'),
         ),
         migrations.CreateModel(
             name='Rule',
@@ -172,7 +207,27 @@ class Migration(migrations.Migration):
                 ('min_sample', models.PositiveSmallIntegerField(default=10, help_text='The rule stays quiet until the measure rests on this many.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(50)], verbose_name='minimum sample')),
                 ('action', models.CharField(choices=[('raise_gold', 'Raise the gold rate'), ('pause', 'Pause for review'), ('propose_lower', 'Propose a lower tier'), ('propose_higher', 'Propose a higher tier')], max_length=20)),
                 ('is_active', models.BooleanField(default=True, verbose_name='active')),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='compliance.project')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Firing',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('summary', models.CharField(max_length=300)),
+                ('action', models.CharField(choices=[('raise_gold', 'Raise the gold rate'), ('pause', 'Pause for review'), ('propose_lower', 'Propose a lower tier'), ('propose_higher', 'Propose a higher tier')], max_length=20)),
+                ('effect', models.CharField(max_length=300)),
+                ('paused_from', models.CharField(blank=True, choices=[('screening', 'Screening'), ('exam', 'Exam'), ('nda', 'NDA'), ('probation', 'Probation'), ('active', 'Active'), ('rejected', 'Rejected'), ('suspended', 'Suspended'), ('retired', 'Retired'), ('imported', 'Imported')], max_length=10)),
+                ('fired_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('ended_at', models.DateTimeField(null=True)),
+                ('reviewed_at', models.DateTimeField(null=True)),
+                ('expert', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='experts.expert')),
+                ('reviewed_by', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('rule', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='firings', to='qa.rule')),
+            ],
+            options={
+                'verbose_name': 'rule firing',
+            },
         ),
         migrations.CreateModel(
             name='SpotCheck',
@@ -183,6 +238,22 @@ class Migration(migrations.Migration):
                 ('outcome', models.CharField(blank=True, choices=[('accepted', 'Accepted'), ('rework', 'Returned for rework'), ('rejected', 'Rejected')], max_length=10)),
                 ('comment', models.TextField(blank=True)),
                 ('decided_at', models.DateTimeField(null=True)),
+                ('decided_by', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('judgment', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='spot_check', to='scoring.judgment')),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='compliance.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Appeal',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('reason', models.TextField()),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('outcome', models.CharField(blank=True, choices=[('upheld', 'Upheld'), ('denied', 'Denied')], max_length=10)),
+                ('reply', models.TextField(blank=True)),
+                ('decided_at', models.DateTimeField(null=True)),
+                ('decided_by', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('spot_check', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='appeal', to='qa.spotcheck')),
             ],
         ),
         migrations.CreateModel(
@@ -199,6 +270,8 @@ class Migration(migrations.Migration):
                 ('dimension_preferences', models.JSONField(default=dict)),
                 ('reason', models.TextField(blank=True)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='reached')),
+                ('manager', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('task', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='verdicts', to='tasks.task')),
             ],
         ),
         migrations.CreateModel(
@@ -208,34 +281,9 @@ class Migration(migrations.Migration):
                 ('check_key', models.CharField(max_length=80)),
                 ('reason', models.TextField()),
                 ('signed_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('result', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='waivers', to='qa.gateresult')),
+                ('signed_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
-        ),
-        migrations.CreateModel(
-            name='Appeal',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('reason', models.TextField()),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('outcome', models.CharField(blank=True, choices=[('upheld', 'Upheld'), ('denied', 'Denied')], max_length=10)),
-                ('reply', models.TextField(blank=True)),
-                ('decided_at', models.DateTimeField(null=True)),
-                ('decided_by', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='CheckRates',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('gold_percent', models.PositiveSmallIntegerField(default=10, help_text='Of claimed reviews. 0 switches gold off for everyone.', validators=[django.core.validators.MaxValueValidator(100)], verbose_name='gold (%)')),
-                ('probation_percent', models.PositiveSmallIntegerField(default=30, validators=[django.core.validators.MaxValueValidator(100)], verbose_name='gold on probation (%)')),
-                ('raised_percent', models.PositiveSmallIntegerField(default=40, validators=[django.core.validators.MaxValueValidator(100)], verbose_name='gold after a rule (%)')),
-                ('spot_check_percent', models.PositiveSmallIntegerField(default=0, help_text='Of submitted judgments, drawn at random into the review queue. At 0, you draw them yourself.', validators=[django.core.validators.MaxValueValidator(100)], verbose_name='spot checks (%)')),
-                ('project', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='check_rates', to='compliance.project')),
-            ],
-            options={
-                'verbose_name': 'check rates',
-                'verbose_name_plural': 'check rates',
-            },
         ),
         migrations.CreateModel(
             name='ClientDispute',
@@ -249,10 +297,64 @@ class Migration(migrations.Migration):
                 ('answer', models.TextField(blank=True)),
                 ('answered_at', models.DateTimeField(blank=True, null=True, verbose_name='answered')),
                 ('answered_by', models.ForeignKey(blank=True, db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('judgment', models.ForeignKey(blank=True, db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='scoring.judgment')),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='compliance.project')),
+                ('raised_by', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('task', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='client_disputes', to='tasks.task')),
             ],
             options={
                 'verbose_name': "client's dispute",
                 'verbose_name_plural': "clients' disputes",
+                'indexes': [models.Index(fields=['project', 'outcome'], name='client_disputes_by_outcome')],
+                'constraints': [models.CheckConstraint(condition=models.Q(models.Q(('about', 'judgment'), ('judgment__isnull', False)), models.Q(models.Q(('about', 'judgment'), _negated=True), ('judgment', None)), _connector='OR'), name='dispute_names_its_judgment'), models.CheckConstraint(condition=models.Q(('outcome', ''), models.Q(('answer', ''), _negated=True), _connector='OR'), name='dispute_gets_an_answer')],
             },
+        ),
+        migrations.AddConstraint(
+            model_name='examattempt',
+            constraint=models.UniqueConstraint(condition=models.Q(('ended_at', None)), fields=('expert',), name='one_attempt_under_way'),
+        ),
+        migrations.AddIndex(
+            model_name='flag',
+            index=models.Index(fields=['project', 'status'], name='flags_by_status'),
+        ),
+        migrations.AddConstraint(
+            model_name='flag',
+            constraint=models.UniqueConstraint(fields=('judgment', 'kind'), name='one_flag_on_judgment'),
+        ),
+        migrations.AddConstraint(
+            model_name='flag',
+            constraint=models.UniqueConstraint(fields=('round', 'expert', 'kind'), name='one_flag_in_round'),
+        ),
+        migrations.AddConstraint(
+            model_name='flag',
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('judgment', None), ('round__isnull', False)), models.Q(('judgment__isnull', False), ('round', None)), _connector='OR'), name='flag_on_judgment_or_round'),
+        ),
+        migrations.AddConstraint(
+            model_name='peercomparison',
+            constraint=models.UniqueConstraint(fields=('round', 'expert'), name='one_peer_comparison'),
+        ),
+        migrations.AddConstraint(
+            model_name='firing',
+            constraint=models.UniqueConstraint(condition=models.Q(('ended_at', None)), fields=('expert', 'rule'), name='one_open_episode'),
+        ),
+        migrations.AddIndex(
+            model_name='spotcheck',
+            index=models.Index(fields=['project', 'outcome'], name='spot_checks_by_outcome'),
+        ),
+        migrations.AddConstraint(
+            model_name='verdict',
+            constraint=models.UniqueConstraint(condition=models.Q(('is_current', True)), fields=('task',), name='one_current_verdict'),
+        ),
+        migrations.AddConstraint(
+            model_name='verdict',
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('method', 'manager'), _negated=True), models.Q(('manager__isnull', False), models.Q(('reason', ''), _negated=True)), _connector='OR'), name='manager_signs_verdict'),
+        ),
+        migrations.AddConstraint(
+            model_name='waiver',
+            constraint=models.UniqueConstraint(fields=('result', 'check_key'), name='one_waiver'),
+        ),
+        migrations.AddConstraint(
+            model_name='waiver',
+            constraint=models.CheckConstraint(condition=models.Q(('reason', ''), _negated=True), name='waiver_has_reason'),
         ),
     ]

@@ -1,8 +1,8 @@
 import pytest
 
+from analytics.figures.shadow import shadow_conclusion, shadow_figures
 from analytics.reactions import Label, Prediction
 from analytics.shadow.counting import count_help, drift, help_class
-from analytics.shadow.figures import shadow_conclusion, shadow_figures
 from analytics.signals.conversation import reaction_steps
 from analytics.signals.mining import mine
 from tests.analytics.conversations import (
