@@ -22,6 +22,8 @@ from compliance.models import Project, Role
 from core.admin import admin_page
 from tasks.models import Study
 
+PORTAL_TABS = {"project_board", "improvement_board", "project_logs", "project_workflows"}
+
 
 @dataclass(frozen=True)
 class Reader:
@@ -48,6 +50,8 @@ class Reader:
         context |= {"is_staff": self.is_staff, "manages": self.manages}
         if self.is_staff:
             return admin_page(self.request, template, title, layout="analytics/in_admin.html", **context)
+        if self.request.resolver_match and self.request.resolver_match.url_name in PORTAL_TABS:
+            context["tab_of"] = self.project
         return render(self.request, template, context | {"title": title, "layout": "analytics/in_portal.html"})
 
     def exhibits_page(

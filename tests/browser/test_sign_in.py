@@ -41,4 +41,4 @@ def test_an_invited_client_reaches_a_restricted_project_through_oidc(page_for, c
 
     expect(page.get_by_role("heading", name=project.name)).to_be_visible()
     expect(page.locator(".watermark")).to_contain_text("New Person")
-    page.get_by_role("link", name="All releases").click()  # the watermark takes no click
+    page.get_by_role("link", name="Releases", exact=True).click()  # the watermark takes no click
