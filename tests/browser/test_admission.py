@@ -40,6 +40,7 @@ def test_a_stranger_applies_is_admitted_and_is_paid_for_a_first_judgment(page_fo
     factories.make_task(round, prompt="Fix the client's invoice totals.")
     ledger.set_rates(actor=manager, rates={("reviewer", 2): Decimal("12.50")})
     admin, stranger = page_for(manager), page_for()
+    admin.get_by_text("Workforce", exact=True).click()
     follow(admin, "Admission policy")
     admin.get_by_label("Public application form").check()
     press(admin, "Save the policy")

@@ -27,6 +27,6 @@ def test_a_manager_curates_a_fix_and_watches_the_verdict_arrive(page_for, manage
     expect(page.get_by_role("link", name="Retire")).to_be_visible(timeout=15_000)
     expect(page.get_by_text("tests/test_stats.py::test_mean")).to_be_visible()
     check_accessible(page)
-    page.get_by_role("link", name="Funnel").click()
+    page.get_by_role("link", name="Funnel", exact=True).click()
     expect(page.get_by_role("link", name="1 Accepted")).to_be_visible()
     check_accessible(page)
