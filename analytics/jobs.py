@@ -1,3 +1,4 @@
+from analytics import previews  # noqa: F401
 from analytics.access import client_results
 from analytics.alerts import share_alerts
 from analytics.improvement import boards  # noqa: F401

@@ -2,8 +2,9 @@
 
     python bench/page_speed.py [--tasks 100000] [--database URL] [--json]
 
-Each task has three judgments, with their assignments, pay, audit events and jobs, and the gate has run. A page is
-fetched once unmeasured, and then several times, through all the middleware in this process, with no socket between.
+Each task has three judgments, with their assignments, pay, audit events and jobs, and the gate and the results'
+job have run. A page is fetched once unmeasured, and then several times, through all the middleware in this process,
+with no socket between.
 """
 
 import argparse
@@ -21,6 +22,7 @@ def fill(tasks: int) -> int:
     from judged_round import filling, judged_round
     from page_speed_round import add_records, add_waiting_work
 
+    from analytics.previews import work_out_preview
     from qa.gate import run_gate
 
     with filling() as demo:
@@ -28,6 +30,7 @@ def fill(tasks: int) -> int:
         add_records(demo, round)
         add_waiting_work(demo, round)
     run_gate(actor=demo.manager, round_id=round.pk)
+    work_out_preview(round.pk)
     return round.pk
 
 
@@ -37,7 +40,7 @@ def pages(round_id: int) -> list[tuple[str, str]]:
     from django.urls import reverse
 
     lists = [reverse(f"admin:{m._meta.app_label}_{m._meta.model_name}_changelist") for m in admin.site._registry]
-    boards = [reverse(name, args=[round_id]) for name in ("round_board", "round_quality")]
+    boards = [reverse(name, args=[round_id]) for name in ("round_board", "round_quality", "round_results")]
     filtered = [
         f"{boards[1]}?compare=1",  # which the quality page of a large round asks for once it is shown
         f"{reverse('admin:tasks_task_changelist')}?round__id__exact={round_id}&station__exact=settled",

@@ -1,5 +1,9 @@
 """Which projects an expert may work on. Seeing a task also takes a seat on it, which `tasks.access` adds."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from django.db.models import Exists, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
 
@@ -8,6 +12,8 @@ from compliance.models import Grant, Project, Role, User
 from core.errors import RuleError
 from core.prepared import prepared
 from experts.models import Expert
+
+_projects_read: ContextVar[tuple[User, list[int]] | None] = ContextVar("projects_read", default=None)
 
 
 @prepared
@@ -61,4 +67,21 @@ def working_grants() -> QuerySet[Grant]:
 
 
 def workable_projects(user: User) -> QuerySet[Project]:
+    if (read := _projects_read.get()) and read[0] == user:
+        return Project.objects.filter(pk__among=read[1])
     return Project.objects.filter(pk__in=working_grants().filter(user=user).values("project"))
+
+
+@prepared
+def _workable_ids(user: User) -> QuerySet[Grant, int]:
+    return working_grants().filter(user=user).values_list("project", flat=True)
+
+
+@contextmanager
+def workable_read_once(user: User) -> Iterator[None]:
+    """For a page that changes nothing and asks for `workable_projects` many times."""
+    earlier = _projects_read.set((user, list(_workable_ids(user))))
+    try:
+        yield
+    finally:
+        _projects_read.reset(earlier)

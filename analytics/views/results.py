@@ -8,8 +8,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
 
-from analytics import board, results
+from analytics import board, previews, results
 from analytics.access import client_results, readable_study, visible_alerts, visible_results
 from analytics.design import dimension_names
 from analytics.evidence import parse_question, ranked_tasks, task_sheets
@@ -82,7 +83,11 @@ def study_results(request: HttpRequest, study_id: int) -> HttpResponse:
 def round_results(request: HttpRequest, round_id: int) -> HttpResponse:
     user = acting_user(request)
     round = access_round(user, round_id, *READER_ROLES)
-    reader, result = Reader.of(request, round.project), results.shown_result(user, round)
+    reader = Reader.of(request, round.project)
+    is_from_job = reader.is_staff and previews.needs_job(round)
+    result = previews.recent_preview(round) if is_from_job else results.shown_result(user, round)
+    if "HX-Request" in request.headers and "ready" in request.GET:  # the page asks whether the job has ended
+        return HttpResponseClientRefresh() if result else HttpResponse(status=204)
     data = results.cut_data(result, reader.cut) if result else None
     names = dimension_names(data) if data else {}
     return reader.exhibits_page(
@@ -98,6 +103,7 @@ def round_results(request: HttpRequest, round_id: int) -> HttpResponse:
         round=round,
         result=result,
         data=data,
+        is_from_job=is_from_job,
         is_stale=reader.is_staff and result and result.pk and results.is_stale(result),
         clients_see=next(iter(client_results([round])), None) if reader.is_staff else None,
         alerts=[(alert, names.get(alert.dimension)) for alert in visible_alerts(user).filter(round=round)],

@@ -16,6 +16,7 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
 from core.admin.decisions import Decision
@@ -87,7 +88,7 @@ class ServiceAdmin(admin.ModelAdmin):
         page = request.GET.get(PAGE_VAR, "")
         return CountingAhead(queryset, per_page, int(page) if page.isdecimal() and len(page) < 10 else 1)
 
-    def action_checkbox(self, obj: Any) -> str:
+    def action_checkbox(self, obj: Any) -> SafeString:
         """As Django's, whose widget takes a quarter of a list's time."""
         box = '<input type="checkbox" name="{}" value="{}" class="action-select" aria-label="{}">'
         return format_html(box, ACTION_CHECKBOX_NAME, obj.pk, f"Select this object for an action - {obj}")

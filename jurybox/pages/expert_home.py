@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from compliance.access import acting_user, current_nda_signatures, visible_projects
 from compliance.models import Project, Role, User
 from experts import ledger
-from experts.access import own_expert
+from experts.access import own_expert, workable_read_once
 from experts.models import Expert, Work
 from qa.feedback import recent_feedback
 from scoring.access import open_reworks
@@ -59,7 +59,11 @@ def _unsigned_ndas(user: User, expert: Expert) -> QuerySet[Project]:
 
 
 def expert_home(request: HttpRequest) -> HttpResponse:
-    user = acting_user(request)
+    with workable_read_once(user := acting_user(request)):
+        return _page(request, user)
+
+
+def _page(request: HttpRequest, user: User) -> HttpResponse:
     expert = own_expert(user)
     if expert.status not in Expert.WORKING:
         return redirect("standing")

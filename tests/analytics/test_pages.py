@@ -2,6 +2,7 @@ import csv
 import html
 import io
 import re
+from datetime import timedelta
 
 import pytest
 from django.core.cache import cache
@@ -9,8 +10,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from analytics import results
+from analytics import previews, results
 from compliance.models import AuditEvent
+from core.models import Job
+from core.outbox import run_due_jobs
 from tasks.models import Task
 from tasks.services.rounds import reopen_round
 from tests import factories
@@ -194,3 +197,31 @@ def test_queries_do_not_grow_with_tasks_or_rounds(world, admin):
     assert queries("admin:analytics_alert_changelist", None) <= 15
     # The board reads each round's preferences once, and then keeps them.
     assert queries("project_board", world.project) <= 15 + 8 * world.project.rounds.count()
+
+
+def test_a_large_open_round_shows_figures_from_a_job(world, admin, monkeypatch):
+    monkeypatch.setattr(previews, "LARGE_FROM_TASKS", 2)
+    cache.clear()
+    round = factories.make_round(world.project, reviewers=1)
+    for expert in world.experts:
+        factories.join(expert, round)
+    judge_round(round, world.experts[:2])
+    path = reverse("round_results", args=[round.pk])
+
+    def poll():
+        return admin.get(f"{path}?ready", headers={"HX-Request": "true"})
+
+    assert "being worked out" in admin.get(path).text
+    assert poll().status_code == 204
+    assert Job.objects.filter(name=previews.work_out_preview.name).count() == 1
+    run_due_jobs()
+    assert poll().headers["HX-Refresh"] == "true"
+    assert "2 judgments by" in admin.get(path).text
+    assert factories.browser_for(world.client).get(path).status_code == 404
+
+    judge_round(round, world.experts[2:3])
+    monkeypatch.setattr(previews, "FRESH_FOR", timedelta(0))
+    cache.delete(f"{previews._key(round.pk)}:asked")  # as time would
+    assert "2 judgments by" in admin.get(path).text
+    run_due_jobs()
+    assert "3 judgments by" in admin.get(path).text
