@@ -21,7 +21,7 @@ from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import Error, Page, sync_playwright
 
 ROLES = ["manager", "expert", "client", "auditor", "applicant"]
-STANDS_ALONE = re.compile(r"/report|/trend|/api/")  # documents, which have no header
+STANDS_ALONE = re.compile(r"/report|/trend")  # documents, which have no header
 LINKS = "[...document.querySelectorAll('a[href]')].filter(a => a.origin == location.origin).map(a => a.href)"
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 # To preload, axe copies imported style sheets into the page, which the CSP refuses.
@@ -69,6 +69,8 @@ def crawl(page: Page) -> Iterator[tuple[str, list[str]]]:
         if answer and not answer.ok:
             yield address, [f"status {answer.status}"]
         elif answer and "html" in answer.headers["content-type"]:
+            if "/api/" in address:
+                page.wait_for_load_state("networkidle")  # the reference is drawn once its schema has come
             queue.extend(page.evaluate(LINKS))
             seen.add(shape_of(page.url))
             yield address, list(problems_of(page))

@@ -88,6 +88,14 @@ SECTIONS: dict[str, list[str | Entry]] = {
         "core.Job",
     ],
 }
+# Managers share the results pages with clients, so their addresses lie under no list's. The first match counts.
+RESULTS_PAGES = {
+    "workflow": "admin:harness_workflow_changelist",
+    "/log": "admin:analytics_projectlogs_changelist",
+    "/improvement/": "admin:analytics_improvementboard_changelist",
+    "/alerts/": "admin:analytics_alert_changelist",
+    "/": "admin:analytics_result_changelist",
+}
 
 
 def _entry(listed: str | Entry) -> Entry:
@@ -114,5 +122,7 @@ def admin_menu(context: template.Context) -> dict[str, Any]:
         for title, listed in SECTIONS.items()
     }
     trail = [request.path, *(address for _, address in reversed(context.get("crumbs") or []))]
+    if request.path.startswith("/results/"):
+        trail = [next(reverse(route) for part, route in RESULTS_PAGES.items() if part in request.path)]
     current = _current([path for links in sections.values() for path in links], trail)
     return {"sections": [(title, links) for title, links in sections.items() if links], "current": current}

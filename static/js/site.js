@@ -38,3 +38,6 @@ for (const list of document.querySelectorAll("div.long-choices")) {
   list.previousElementSibling.append(search, toggle);
   refresh();
 }
+
+// Django labels a list's search box with an icon alone.
+document.getElementById("searchbar")?.setAttribute("aria-label", "Search");

@@ -43,6 +43,8 @@ def test_the_menu_marks_where_a_page_belongs_and_unfolds_only_that_section(manag
     assert place("admin:index") == ["Home"]
     assert place("round_board", round.pk) == ["Rounds"]
     assert place("admin:tasks_study_change", round.study_id) == ["Studies", "Studies"]
+    assert place("round_results", round.pk) == ["Results"]
+    assert place("project_logs", project.pk) == ["Monitoring", "Projects&#x27; logs"]
     assert place("pool_charts") == ["Workforce", "Pool charts"]
 
 
