@@ -10,6 +10,7 @@ from django.db import connection
 
 from core import outbox
 from tests.factories import PASSWORD
+from tests.sign_in import code_for
 
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright runs an event loop in the test's own thread
 REPORT_VIOLATIONS = """addEventListener('securitypolicyviolation', e =>
@@ -62,6 +63,9 @@ def page_for(browser, live_server, job_thread, settings):
             page.get_by_label("E-mail").fill(user.email)
             page.get_by_label("Password", exact=True).fill(PASSWORD)
             page.get_by_role("button", name="Sign in").click()
+            if user.authenticator_set.exists():
+                page.get_by_label("Code", exact=True).fill(code_for())
+                page.get_by_role("button", name="Sign in").click()
         return page
 
     yield open_page
