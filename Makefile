@@ -3,13 +3,22 @@ BIN := .venv/bin
 # Without cached bytecode, each process that the tests start compiles the project again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/installed
 	$(BIN)/jurybox demo
 
 test: .venv/installed
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 -m "not services and not bubblewrap and not slow"
+
+# These need PostgreSQL's and Redis's programs. docs/performance.md has the rest, and the peers.
+bench: .venv/installed-dev
+	$(BIN)/python bench/claims.py --tasks 100000
+	$(BIN)/python bench/claims.py --embedded
+	$(BIN)/python bench/task_import.py
+	$(BIN)/python bench/page_speed.py --tasks 100000
+	$(BIN)/python bench/gate.py
+	$(BIN)/python bench/release.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

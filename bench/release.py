@@ -3,7 +3,7 @@
     python bench/release.py --tasks 10000 [--database postgres://...] [--cold]
 
 Each simulated task has 2 KB of text, as a prompt and a trace, and three judgments of five scores and a comment.
-The database must be empty. The round is filled, closed and checked first. A new process then stands in for a worker:
+The round is filled, closed and checked first. A new process then stands in for a worker:
 it builds a release of ten tasks, unless `--cold`, and then the large one.
 """
 
@@ -11,12 +11,11 @@ import argparse
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from throwaway import start_throwaway
+from throwaway import add_database_option, postgresql, start_throwaway
 
 SMALL_ROUND = 10
 
@@ -55,7 +54,7 @@ def megabytes(pid: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--tasks", type=int, default=10_000)
-    parser.add_argument("--database", default="", help="SQLite without it")
+    add_database_option(parser)
     parser.add_argument("--cold", action="store_true", help="Include the imports that a worker pays for once")
     parser.add_argument("--step", choices=["fill", "build"], help=argparse.SUPPRESS)
     parser.add_argument("--folder", type=Path, help=argparse.SUPPRESS)
@@ -67,8 +66,8 @@ def main() -> None:
         from release_round import sign_rounds
 
         return sign_rounds(SMALL_ROUND, options.tasks)
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, *sys.argv, "--folder", folder, "--step"]
+    with postgresql(options.database) as (folder, database):
+        command = [sys.executable, *sys.argv, "--folder", str(folder), "--database", database, "--step"]
         subprocess.run([*command, "fill"], check=True)
         worker, peak = subprocess.Popen([*command, "build"]), 0.0
         while worker.poll() is None:

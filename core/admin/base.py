@@ -21,10 +21,13 @@ from django.utils.text import capfirst
 
 from core.admin.decisions import Decision
 from core.admin.paging import CountingAhead
+from core.admin.readonly import link_only_what_is_reachable
 from core.errors import RuleError
 from core.forms import DateInput, DateTimeInput, refusals_shown_on, show_refusal
 
 MAX_BULK_ROWS = 2000
+
+link_only_what_is_reachable()
 
 
 class ServiceAdmin(admin.ModelAdmin):
@@ -147,6 +150,7 @@ class ServiceAdmin(admin.ModelAdmin):
             return super().changeform_view(request, *args, **kwargs)
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        context["adminform"].form.request = request  # for `ReachableField`
         if row := kwargs.get("obj"):
             offered = self.decisions.values() if self.may_change(request.user, row) else []
             buttons = [(d.label, self.decision_path(row, d.name)) for d in offered if d.when(row)]

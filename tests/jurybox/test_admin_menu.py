@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from compliance.models import Role
 from jurybox.templatetags.admin_menu import SECTIONS
+from tasks.services.claims import claim_seat
 from tests import factories
 from tests.factories import browser_for, make_round
 from tests.queries import queries
@@ -56,3 +57,16 @@ def test_the_menu_takes_no_query(manager, rf):
         menu = Template("{% load admin_menu %}{% admin_menu %}").render(Context({"request": request}))
 
     assert "Review queue" in menu and found == []
+
+
+def test_a_row_links_only_to_pages_that_its_reader_can_open(project, manager):
+    round = make_round(project)
+    factories.make_task(round)
+    assignment = claim_seat(actor=factories.make_expert(round).user)
+    address = reverse("admin:tasks_assignment_change", args=[assignment.pk])
+    experts_page = reverse("admin:experts_expert_change", args=[assignment.expert_id])
+
+    audited = browser_for(factories.make_member(project, Role.AUDITOR)).get(address).text
+
+    assert experts_page in browser_for(manager).get(address).text
+    assert experts_page not in audited and str(assignment.expert) in audited
