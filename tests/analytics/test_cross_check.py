@@ -68,7 +68,7 @@ def test_it_follows_new_signals_in_a_fixed_number_of_queries(round, manager):
     for _ in range(3):
         settle(round, expert, (0, 5), (3, 2))
         counts.append(count_for(browser, f"{reverse('study_cross_check', args=[round.study_id])}?csv=scores"))
-    row = MinedTrace.objects.order_by("pk").first()
+    row = MinedTrace.objects.filter(project=round.project).order_by("pk").first()
     row.bash_reliability, row.mined_at = None, row.mined_at.replace(year=2099)
     row.save()
 
