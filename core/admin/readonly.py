@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from django.contrib import admin
 from django.contrib.admin import helpers
 
 
 class ReachableField(helpers.AdminReadonlyField):
     def get_admin_url(self, remote_field: Any, remote_obj: Any) -> str:
-        site, request = self.model_admin.admin_site, getattr(self.form, "request", None)
+        site, request = admin.site, getattr(self.form, "request", None)
         if not (request and site.is_registered(remote_field.model)):
             return str(remote_obj)
         is_reachable = site.get_model_admin(remote_field.model).has_view_permission(request)

@@ -12,6 +12,8 @@ from tests.qa.rounds import review
 from tests.queries import count_for
 from traces.services import store_trace
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def round(project):

@@ -17,6 +17,8 @@ from tests.api.calls import ROOT, read, refusal
 from tests.factories import api_for, browser_for, make_arm, make_member, make_project, make_round, make_task
 from tests.queries import count_for, queries
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def arms(project):

@@ -17,6 +17,8 @@ from tests.releases.rounds import released
 from traces.formats.model import Usage
 from traces.services import store_trace
 
+pytestmark = pytest.mark.slow
+
 SMOOTH, ROUGH = (EDIT, PRAISE), (EDIT, COMPLAINT, EDIT, PRAISE)
 
 

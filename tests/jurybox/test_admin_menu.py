@@ -12,6 +12,8 @@ from tests import factories
 from tests.factories import browser_for, make_round
 from tests.queries import queries
 
+pytestmark = pytest.mark.slow
+
 
 def menu_of(page):
     return re.search(r'<nav id="menu".*?</nav>', page.text, re.DOTALL)[0]

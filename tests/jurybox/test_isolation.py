@@ -27,6 +27,8 @@ from tests.factories import api_for, browser_for, make_member, with_second_facto
 from tests.judging import answers_for, judge
 from tests.queries import queries
 
+pytestmark = pytest.mark.slow
+
 SECRET = "Repair the hidden parser"
 WATERMARK = 'class="watermark"'
 

@@ -18,6 +18,8 @@ from tests.factories import PASSWORD, api_for, browser_for, make_member, with_se
 from tests.queries import count_for
 from tests.sign_in import give_password, is_signed_in
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def root(db):

@@ -24,6 +24,8 @@ from tests.factories import (
 )
 from tests.judging import end_runs, judge
 
+pytestmark = pytest.mark.slow
+
 PAGE = "/admin/set-up/shadow-test/"
 HARDEST = dict.fromkeys(EASY, 2)
 

@@ -11,6 +11,8 @@ from analytics.models import MinedTrace
 from tests.conversations import talk, upload
 from tests.factories import make_arm, make_project
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def draw(manager, project, arms):
