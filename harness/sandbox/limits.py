@@ -49,11 +49,9 @@ class Watch:
         if sum(status.get("Threads", 0) for status in statuses) > self.limits.processes:
             return Limit.PROCESSES
         room = self.limits.memory_bytes - (self._in_memory_files() if processes else 0)
-        resident = [
-            1024 * sum(status.get(name, 0) for name in ("RssAnon", "RssShmem", "VmSwap")) for status in statuses
-        ]
-        # That sum counts twice the pages that forks share, so the slower, exact one decides.
-        if sum(resident) > room and sum(map(_own_share, processes, resident)) > room:
+        # The first sum counts twice the pages that forks share, so the slower, exact one decides. It is taken
+        # twice, since shares move from one process to another when some end while it is being read.
+        if sum(map(_resident, statuses)) > room and all(sum(map(_own_share, processes)) > room for _ in range(2)):
             return Limit.MEMORY
         return self._weigh_folders()
 
@@ -94,8 +92,12 @@ def _numbers(path: Path) -> dict[str, int]:
     return {row[0].rstrip(":"): int(row[1]) for row in rows if len(row) > 1 and row[1].isdecimal()}
 
 
-def _own_share(process: Path, resident: int) -> int:
+def _resident(status: dict[str, int]) -> int:
+    return 1024 * sum(status.get(name, 0) for name in ("RssAnon", "RssShmem", "VmSwap"))
+
+
+def _own_share(process: Path) -> int:
     shares = _numbers(process / "smaps_rollup")
-    if "Pss_Anon" not in shares:
-        return resident
+    if "Pss_Anon" not in shares:  # it hides them, or has just ended
+        return _resident(_numbers(process / "status"))
     return 1024 * (shares["Pss_Anon"] + shares["Pss_Shmem"] + shares["SwapPss"])
