@@ -59,6 +59,7 @@ def _serve(results: Iterator[Any], output: IO[bytes], readers: list[IO[bytes]]) 
         for result in _with_failure(results):
             pickle.dump(result, output, pickle.HIGHEST_PROTOCOL)
             output.flush()
+            del result  # before the next one is made
         connection.close()
     finally:
         os._exit(0)

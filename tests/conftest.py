@@ -13,6 +13,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        uses_database = {"db", "transactional_db"} & {*item.fixturenames} or item.get_closest_marker("django_db")
+        if not uses_database and "django_db_setup" not in item.fixturenames and "conformance" not in item.path.parts:
+            item.add_marker("standalone")
+
+
 @pytest.fixture(autouse=True)
 def _fresh_start():
     random.seed(0)

@@ -95,7 +95,9 @@ def _add_table(part: Part, table: Table, batch: list[TaskData]) -> list[Row]:
             offset += len(lines)
             pieces.append(lines)
             rows += own
-    part.add_table(table, rows, b"".join(pieces))
+    lines = b"".join(pieces)
+    pieces.clear()
+    part.add_table(table, rows, lines)
     return rows
 
 

@@ -111,6 +111,7 @@ def _write(release: Release, writer: ArchiveWriter, key: SigningKey, results: di
                 if not _still_mine(release).update(tasks_built=F("tasks_built") + len(part.entries)):
                     raise Overtaken
                 contents.index(part.entries, starts)
+            del part  # before the next one arrives
     contents.close()
     quality = quality_of(release, contents, writer.files, reader.rubric, people.masker()) | {"results": results}
     documents.add_documents(writer, release, quality)

@@ -20,7 +20,7 @@ from tasks.models import Assignment, Round, Run, Task
 from traces import models as stored
 from traces.bundles import trace_from, unpack
 
-BATCH_TASKS = 250
+BATCH_TASKS = 200
 BATCH_CHARACTERS = 8_000_000  # of prompts, traces, diffs and test output
 _TASK_TEXTS = ("title", "prompt", "acceptance_criteria", "hidden_constraints", "repository", "revision", "test_command")
 

@@ -42,7 +42,9 @@ export function bindKeys(answering = { inText: () => false, outsideText: () => f
   }
 
   document.addEventListener("keydown", (event) => {
-    if (!event.isComposing && !event.target.closest("dialog") && handle(event)) event.preventDefault();
+    // A dialog that has just closed may still hold the focus.
+    const isTaken = event.isComposing || event.target.closest(event.defaultPrevented ? "dialog" : "dialog[open]");
+    if (!isTaken && handle(event)) event.preventDefault();
   });
   onClick("[data-action=help]", () => help.showModal());
   for (const dialog of all("dialog")) dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());

@@ -74,7 +74,7 @@ export function bindSteps() {
   document.addEventListener("viewer:action", ({ detail }) => ({ cite, label })[detail.action](detail.key, detail.step));
   dialog.addEventListener("keydown", (event) => {
     const button = all("[data-key]", dialog).find((button) => button.dataset.key === event.key);
-    if (!button || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!button || !dialog.open || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     button.click();
   });
