@@ -10,6 +10,7 @@ tasks. Then the whole crowd works at once, while the worker seals the audit log,
 
 import argparse
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -95,6 +96,7 @@ def count_queries(token: str, dimensions: list[str]) -> dict[str, int]:
     from django.test import Client
     from django.test.utils import CaptureQueriesContext
 
+    logging.disable(logging.INFO)  # this process would print a line for each request
     client, counts = Client(headers={"Authorization": f"Bearer {token}"}, SERVER_NAME=HOST), {}
 
     def post(name: str, path: str, body: Any) -> Any:
